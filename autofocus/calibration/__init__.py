@@ -1,0 +1,1 @@
+"""Measuring a lens or a sensor into a profile."""

@@ -1,0 +1,1 @@
+"""The camera protocol and its back ends."""

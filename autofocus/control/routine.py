@@ -1,0 +1,70 @@
+"""How control code asks for frames and moves without doing any I/O.
+
+A routine is a generator. It yields requests, and whoever runs it sends back what happened:
+a `Focuser` from a camera, replay from a recording, training from a table.
+"""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from autofocus.arrays import Array
+from autofocus.region import Region
+
+
+@dataclass(frozen=True, slots=True)
+class Look:
+    """Asks for a current frame. Answered with `Seen`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Drive:
+    """Asks for a relative move, never of zero steps. Answered with `Moved`."""
+
+    steps: int
+
+
+@dataclass(frozen=True, slots=True)
+class Magnify:
+    """Asks to zoom in on a region, or out for `None`. Answered with whether the camera can."""
+
+    region: Region | None
+
+
+@dataclass(frozen=True, slots=True)
+class Seen:
+    pixels: Array
+    time_s: float
+
+
+@dataclass(frozen=True, slots=True)
+class Moved:
+    """What was really commanded, which in a replay may differ from what was asked."""
+
+    steps: int
+    hit_stop: bool = False
+    too_small: bool = False
+    seconds: float = 0.0
+
+
+class Interrupted(Exception):
+    """Thrown once into a routine, at a `Look`, when it must end. It may still put the lens back."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+
+Request = Look | Drive | Magnify
+_Result = TypeVar("_Result")
+Routine = Generator[Request, Any, _Result]
+
+
+def look() -> Routine[Seen]:
+    seen: Seen = yield Look()
+    return seen
+
+
+def drive(steps: int) -> Routine[Moved]:
+    moved: Moved = yield Drive(steps)
+    return moved

@@ -1,0 +1,1 @@
+"""Defocus magnitude, sign and LPMR from a single frame."""

@@ -1,0 +1,1 @@
+"""Image formation, from the pupil to a Live View JPEG: arrays in, arrays out."""

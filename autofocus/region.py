@@ -1,0 +1,55 @@
+"""A rectangle of the frame, independent of the frame's size."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from autofocus.errors import BadInput
+
+_ROUNDING = 1e-6
+
+
+@dataclass(frozen=True, slots=True)
+class Region:
+    """Fractions of the whole frame, from the top left. The default is the centre.
+
+    `weight` matters only where several regions make up one subject.
+    """
+
+    x: float = 0.4
+    y: float = 0.35
+    width: float = 0.2
+    height: float = 0.3
+    weight: float = 1.0
+
+    def __post_init__(self) -> None:
+        # Written as what must hold, so that NaN fails too.
+        if not all(
+            start >= 0 and size > 0 and start + size <= 1 + _ROUNDING
+            for start, size in ((self.x, self.width), (self.y, self.height))
+        ):
+            raise BadInput(
+                f"The region {self.x:g},{self.y:g},{self.width:g},{self.height:g} is empty or "
+                "outside the frame. Give x,y,width,height as fractions from 0 to 1, "
+                "such as 0.4,0.35,0.2,0.3."
+            )
+        if not 0 < self.weight < float("inf"):
+            raise BadInput(f"A region's weight must be a positive number, not {self.weight:g}.")
+
+    def pixels(self, height_px: int, width_px: int, least_px: int = 1) -> tuple[slice, slice]:
+        """Rows and columns in a frame, grown about the centre to `least_px` where it fits."""
+        return (
+            _span(self.y, self.height, height_px, least_px),
+            _span(self.x, self.width, width_px, least_px),
+        )
+
+
+Subject = Region | Sequence[Region] | Literal["auto"]
+"""What to focus on: one region, several weighted ones, or the nearest usable thing in view."""
+
+
+def _span(start: float, size: float, frame_px: int, least_px: int) -> slice:
+    length = min(max(round(size * frame_px), least_px), frame_px)
+    first = round((start + size / 2) * frame_px - length / 2)
+    first = min(max(first, 0), frame_px - length)
+    return slice(first, first + length)

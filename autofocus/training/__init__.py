@@ -1,0 +1,1 @@
+"""Learning and evaluating filters, read-outs and the focus policy."""

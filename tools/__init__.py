@@ -1,0 +1,1 @@
+"""Benchmarks, rival searches, and regeneration of the shipped profiles."""
