@@ -1,0 +1,53 @@
+"""Photographs as scenes."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from autofocus.arrays import Array
+from autofocus.errors import BadInput
+
+SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp")
+
+LONGEST_SIDE_PX = 1024
+"""Larger photographs are shrunk, which also shrinks the blur of the lens that took them."""
+
+
+def load_photos(folder: Path | str) -> list[Array]:
+    """Every picture in a flat folder, in name order, as linear RGB float32 from 0 to 1."""
+    folder = Path(folder)
+    if not folder.is_dir():
+        raise BadInput(f"{folder} is not a folder. Give a folder of sharp photographs.")
+    paths = sorted(
+        path
+        for path in folder.iterdir()
+        if path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
+    )
+    if not paths:
+        raise BadInput(
+            f"{folder} holds no photographs ({', '.join(SUFFIXES)}). "
+            "Give the folder that holds the files themselves."
+        )
+    return [load_photo(path) for path in paths]
+
+
+def load_photo(path: Path) -> Array:
+    try:
+        with Image.open(path) as image:
+            coded = np.asarray(ImageOps.exif_transpose(image).convert("RGB"), np.float32) / 255
+    except (OSError, Image.DecompressionBombError) as error:
+        raise BadInput(f"Cannot read {path} ({error}). Remove or replace it.") from error
+    linear = np.where(coded <= 0.04045, coded / 12.92, ((coded + 0.055) / 1.055) ** 2.4)
+    return shrink(linear, min(1.0, LONGEST_SIDE_PX / max(linear.shape)))
+
+
+def shrink(linear_rgb: Array, scale: float) -> Array:
+    if scale == 1:
+        return linear_rgb
+    height, width = (max(1, round(side * scale)) for side in linear_rgb.shape[:2])
+    planes = [
+        Image.fromarray(linear_rgb[..., channel]).resize((width, height), Image.Resampling.LANCZOS)
+        for channel in range(3)
+    ]
+    return np.dstack(planes).clip(0, 1)
