@@ -46,7 +46,8 @@ def test_filters_are_ranked_by_use_and_not_by_variance(decoder):
     task = Task(stimuli, labels, ResponseNoise(var0=0.05), decoder)
     filters = learn_filters(task, 2, group=1)
     np.testing.assert_allclose(np.linalg.norm(filters, axis=0), 1)
-    assert (np.linalg.norm(filters[:2], axis=0) > 0.95).all()
+    assert np.linalg.norm(filters[:2, 0]) > 0.99
+    assert task.cost(filters)[0] <= task.cost(filters[:, :1])[0] < task.cost(filters[:, 1:])[0]
     assert (task.posterior(filters).argmax(axis=1) == labels).mean() > 0.8
 
 
