@@ -1,0 +1,176 @@
+"""A profile from YAML as people type it, with errors that name the key and what is allowed."""
+
+import difflib
+import re
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import yaml
+from msgspec import inspect
+
+from autofocus.errors import BadProfile
+from autofocus.profile.schema import FORMAT_VERSION, Profile
+
+LARGEST_BYTES = 256_000
+_ALLOWED = {
+    inspect.BoolType: "true or false",
+    inspect.FloatType: "a number",
+    inspect.IntType: "a whole number",
+    inspect.StrType: "text",
+}
+_NULLS = ("", "~", "null", "Null", "NULL")
+_TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+class _Fault(Exception):
+    """What is wrong with a profile, before the file's name is put to it."""
+
+
+def read_profile(path: Path) -> Profile:
+    try:
+        profile: Profile = _section(_without_version(_parse(path)), inspect.type_info(Profile), "")
+    except _Fault as fault:
+        raise BadProfile(f"{path}: {fault}") from None
+    return msgspec.structs.replace(profile, folder=path.parent)
+
+
+def _parse(path: Path) -> yaml.Node | None:
+    # Nodes leave every scalar as text, for the schema to type. YAML's own guesses would make
+    # 1e-3 a string, 050 octal and a lens called 1:2.8 a number, and would hide a repeated key.
+    try:
+        with path.open("rb") as stream:
+            data = stream.read(LARGEST_BYTES + 1)
+        if len(data) > LARGEST_BYTES:
+            raise _Fault(f"a profile is at most {LARGEST_BYTES:,} bytes. Is this the right file?")
+        node: yaml.Node | None = yaml.compose(data, yaml.SafeLoader)
+    except OSError as error:
+        raise _Fault(f"cannot be read: {error.strerror}.") from None
+    except yaml.reader.ReaderError as error:
+        raise _Fault(f"is not UTF-8 text at byte {error.position}. Save it as UTF-8.") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise _Fault(
+            f"line {line} is not valid YAML: {error.problem}. Indent with spaces, not tabs, "
+            "and put text that holds a colon in quotes."
+        ) from None
+    except RecursionError:
+        raise _Fault("is nested too deeply to be a profile.") from None
+    return node
+
+
+def _without_version(root: yaml.Node | None) -> dict[str, yaml.Node]:
+    entries = _entries(root, "the profile")
+    version = entries.pop("format_version", None)
+    if version is None or version.value != str(FORMAT_VERSION):
+        raise _Fault(
+            f"format_version must be {FORMAT_VERSION}. Add that line if it is missing; "
+            "a higher version needs a newer autofocus."
+        )
+    return entries
+
+
+def _entries(node: yaml.Node | None, where: str) -> dict[str, yaml.Node]:
+    if not isinstance(node, yaml.MappingNode):
+        raise _Fault(f"{where} must be made of `key: value` lines.")
+    entries: dict[str, yaml.Node] = {}
+    for key, value in node.value:
+        line = key.start_mark.line + 1
+        if not isinstance(key, yaml.ScalarNode):
+            raise _Fault(f"the key on line {line} must be a plain word.")
+        if key.value in entries:
+            raise _Fault(f"{key.value} is given twice, the second time on line {line}. Keep one.")
+        entries[key.value] = value
+    return entries
+
+
+def _section(entries: dict[str, yaml.Node], kind: Any, prefix: str) -> Any:
+    fields = {field.name: field for field in kind.fields if field.name != "folder"}
+    for key in entries:
+        if key not in fields:
+            hint = "".join(
+                f" Did you mean {near}?" for near in difflib.get_close_matches(key, fields, n=1)
+            )
+            raise _Fault(f"{prefix}{key} is not a known key.{hint} Allowed: {', '.join(fields)}.")
+    for key, field in fields.items():
+        if field.required and key not in entries:
+            raise _Fault(f"{prefix}{key} is missing. It must be {_allowed(field.type)}.")
+    values = {key: _value(node, fields[key].type, prefix + key) for key, node in entries.items()}
+    try:
+        return kind.cls(**values)
+    except ValueError as error:
+        raise _Fault(f"in {prefix.rstrip('.')}, {error}.") from None
+
+
+def _value(node: yaml.Node, kind: inspect.Type, key: str) -> Any:
+    match kind:
+        case inspect.UnionType(types=(present, _)):
+            is_null = isinstance(node, yaml.ScalarNode) and not node.style and node.value in _NULLS
+            return None if is_null else _value(node, present, key)
+        case inspect.StructType():
+            return _section(_entries(node, key), kind, f"{key}.")
+        case inspect.DictType(value_type=item):
+            return {
+                name: _value(each, item, f"{key}.{name}")
+                for name, each in _entries(node, key).items()
+            }
+        case inspect.TupleType() | inspect.VarTupleType():
+            item, least, most = _list_shape(kind)
+            if isinstance(node, yaml.SequenceNode) and least <= len(node.value) <= most:
+                return tuple(_value(each, item, f"each value of {key}") for each in node.value)
+        case _ if isinstance(node, yaml.ScalarNode):
+            if (value := _scalar(node.value, kind, key)) is not None:
+                return value
+    found = f", not {node.value[:40]!r}" if isinstance(node, yaml.ScalarNode) else ""
+    raise _Fault(f"on line {node.start_mark.line + 1}, {key} must be {_allowed(kind)}{found}.")
+
+
+def _scalar(text: str, kind: Any, key: str) -> object:
+    """The value that `text` spells, or None if `kind` does not allow it."""
+    match kind:
+        case inspect.BoolType():
+            return _TRUTHS.get(text.lower())
+        case inspect.LiteralType():
+            return text.lower() if text.lower() in kind.values else None
+        case inspect.StrType():
+            fits = len(text) >= (kind.min_length or 0) and re.search(kind.pattern or "", text)
+            return text if fits else None
+    number = parse_number(re.sub(r"^[fF]/?", "", text) if key.endswith("f_number") else text)
+    if number is None or not (number > kind.gt if kind.ge is None else number >= kind.ge):
+        return None
+    if isinstance(kind, inspect.IntType):
+        return int(number) if number.is_integer() and number <= (kind.le or 0) else None
+    return number if number <= kind.le else None
+
+
+def parse_number(text: str) -> float | None:
+    """Takes a decimal point or a decimal comma. `4,256` could be either kind, so it is refused."""
+    if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
+        return None
+    try:
+        return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+    except ValueError:
+        return None
+
+
+def _list_shape(kind: Any) -> tuple[inspect.Type, int, int]:
+    """The type of a list's items, and its least and greatest length."""
+    if isinstance(kind, inspect.TupleType):
+        return kind.item_types[0], len(kind.item_types), len(kind.item_types)
+    return kind.item_type, kind.min_length or 1, kind.max_length or 1000
+
+
+def _allowed(kind: Any) -> str:
+    match kind:
+        case inspect.LiteralType():
+            return " or ".join(map(str, kind.values))
+        case inspect.TupleType() | inspect.VarTupleType():
+            _, least, most = _list_shape(kind)
+            count = str(least) if least == most else f"{least} to {most}"
+            return f"a list of {count} numbers, in brackets, with decimal points"
+        case inspect.StrType(pattern=str()):
+            return "text that starts with measured, published or assumed"
+        case inspect.FloatType() | inspect.IntType():
+            least = f"above {kind.gt}, up" if kind.ge is None else f"from {kind.ge}"
+            return f"{_ALLOWED[type(kind)]} {least} to {kind.le:g}"
+    return _ALLOWED[type(kind)]
