@@ -1,0 +1,1 @@
+"""Nikon bodies through libgphoto2, which runs in a child process that can be replaced."""
