@@ -1,0 +1,143 @@
+"""Measuring a lens and its motor with nothing but the camera and a textured scene."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from autofocus.control.measure_blur import blur_curve
+from autofocus.control.measure_gears import (
+    Hysteresis,
+    measure_min_step,
+    measure_tread,
+    scene_changed,
+)
+from autofocus.control.measure_rig import LONGEST_LAG_S, Excursion, MeasurementFailed, Rig
+from autofocus.control.measure_timing import frame_rate_hz, measure_latency, steps_per_second
+from autofocus.control.motor import FAR, NEAR, Motor, Odometer
+from autofocus.control.routine import Interrupted, Routine, look
+from autofocus.control.ruler import Mark, Noise, Ruler, signature
+
+if TYPE_CHECKING:
+    from autofocus.estimation.estimator import Estimate, Estimator
+
+_RULER_MARKS = 30
+_LEAST_USABLE_SHARE = 0.08
+
+
+@dataclass(frozen=True, slots=True)
+class LensMeasurement:
+    """Whatever could not be measured is `None` or empty."""
+
+    motor: Motor
+    blur_curve: tuple[float, ...] = ()
+    """Pixels of blur per step, at evenly spaced positions from the near stop to the far one."""
+    latency_s: float | None = None
+    """A wait after which a frame shows the last move. It is too long by under one frame."""
+    frame_rate_hz: float | None = None
+    steps_per_s: float | None = None
+
+    @property
+    def blur_px_per_step(self) -> float | None:
+        return float(np.mean(self.blur_curve)) if self.blur_curve else None
+
+
+def measure_lens(odometer: Odometer, estimator: Estimator) -> Routine[LensMeasurement]:
+    """Runs the lens between its stops and puts it back, also when it fails or is interrupted."""
+    rig = Rig()
+    frames = yield from rig.hold_still()
+    if np.mean(estimator.estimate(frames[-1].pixels).usable) < _LEAST_USABLE_SHARE:
+        raise MeasurementFailed(
+            "low_contrast",
+            "There is too little texture in view to measure the lens. Point the camera at "
+            "something detailed and well lit, such as a bookshelf, and focus on it roughly.",
+        )
+    start = Mark(0, signature(frames[-1].pixels))
+    excursion = Excursion(rig)
+    try:
+        yield from excursion.go_out(start, Noise.of(frames))
+        measurement = yield from _measure_from_far_stop(rig, estimator, start, excursion)
+    except (Interrupted, MeasurementFailed):
+        yield from excursion.come_back()
+        raise
+    odometer.learn(measurement.motor)
+    return measurement
+
+
+def _measure_from_far_stop(
+    rig: Rig, estimator: Estimator, start: Mark, excursion: Excursion
+) -> Routine[LensMeasurement]:
+    span = yield from rig.run_to_stop(NEAR, max(excursion.stride, excursion.reach // 2, 256))
+    yield from rig.move(span // 3)
+    yield from rig.mark(LONGEST_LAG_S)
+    frames = yield from rig.hold_still()
+    noise = Noise.of(frames)
+    rig.wait_s, visible = yield from measure_latency(rig, noise, span)
+    min_step = yield from measure_min_step(rig, noise, visible)
+    if len(frames) == 1:
+        min_step = yield from measure_tread(rig, min_step, visible)
+
+    yield from rig.run_to_stop(NEAR, 2 * span)
+    spacing = max(round(span / _RULER_MARKS / min_step), 1) * min_step
+    marks, estimates = yield from _sweep(rig, estimator, spacing)
+    ruler = Ruler(marks[:-1], noise)
+    gears = Hysteresis(rig, ruler, min_step)
+    yield from gears.measure()
+
+    at_stop = Mark(gears.travel + gears.backlash, marks[-1].signature)
+    home = _find_start(Ruler([*marks[:-1], at_stop], noise), start, excursion, gears)
+    position = yield from _go_to(rig, gears, home, min_step)
+    return LensMeasurement(
+        Motor(travel=gears.travel, position=position, min_step=min_step, backlash=gears.backlash),
+        blur_curve(ruler.steps - gears.backlash, estimates[:-1], gears.travel),
+        latency_s=rig.wait_s,
+        frame_rate_hz=frame_rate_hz(frames),
+        steps_per_s=steps_per_second(rig.moves),
+    )
+
+
+def _sweep(
+    rig: Rig, estimator: Estimator, spacing: int
+) -> Routine[tuple[list[Mark], list[Estimate]]]:
+    """From the near stop to the far one, where it leaves the rig's count at 0."""
+    marks, estimates = [], []
+    rig.steps = 0
+    at_stop = False
+    for _ in range(3 * _RULER_MARKS):
+        seen = yield from look(rig.wait_s)
+        marks.append(Mark(rig.steps, signature(seen.pixels)))
+        estimates.append(estimator.estimate(seen.pixels))
+        if at_stop:
+            break
+        moved = yield from rig.move(FAR * spacing)
+        at_stop = moved.hit_stop or moved.too_small
+    if not at_stop or len(marks) < 6:
+        raise MeasurementFailed(
+            "drive_fault",
+            "The motor's steps are too few or too uneven to measure. Check that the lens turns "
+            "freely and that body and lens are switched to AF.",
+        )
+    rig.steps = 0
+    return marks, estimates
+
+
+def _find_start(ruler: Ruler, start: Mark, excursion: Excursion, gears: Hysteresis) -> float:
+    """Dead reckoning gives the stretch in which the lens began, and the picture the spot."""
+    if gears.travel <= 0:
+        raise scene_changed()
+    span = gears.travel + gears.backlash
+    guess = span - excursion.reach
+    most = min(guess + excursion.doubt + gears.backlash + 2 * excursion.stride, span)
+    reading, _ = ruler.align([start], min(guess - excursion.doubt, most), most)
+    return max(reading - gears.backlash, 0)
+
+
+def _go_to(rig: Rig, gears: Hysteresis, position: float, min_step: int) -> Routine[int]:
+    """The last move was toward infinity, so only a move back meets the backlash."""
+    distance = round(position - gears.position)
+    if abs(distance) < min_step:
+        return round(gears.position)
+    yield from rig.move(distance if distance > 0 else distance - gears.backlash)
+    return round(position)

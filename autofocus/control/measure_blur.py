@@ -1,0 +1,49 @@
+"""How much blur one motor step makes, along the travel."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from autofocus.arrays import Array
+    from autofocus.estimation.estimator import Estimate
+
+_CURVE_POINTS = 5
+_TRUSTED_PX = (2.0, 16.0)  # below, a scene's own softness counts; above, estimates level off
+_LEAST_TILES = 3
+
+
+def blur_curve(positions: Array, estimates: Sequence[Estimate], travel: int) -> tuple[float, ...]:
+    """Pixels per step from the near stop to the far one, or nothing if too little blur was seen.
+
+    A stretch where everything in view is too blurred to read takes the nearest value measured.
+    """
+    moving = positions >= 0
+    blur = np.array([np.where(each.usable, each.blur, np.nan) for each in estimates])[moving]
+    middles, slopes, weights = _slopes(positions[moving], blur)
+    if not len(slopes):
+        return ()
+    line = np.polyfit(middles, np.log(slopes), 1 if len(slopes) >= 6 else 0, w=np.sqrt(weights))
+    along = np.clip(np.linspace(0, travel, _CURVE_POINTS), middles[0], middles[-1])
+    return tuple(float(slope) for slope in np.exp(np.polyval(line, along)))
+
+
+def _slopes(positions: Array, blur: Array) -> tuple[Array, Array, Array]:
+    """For each stretch of two intervals: its middle, the tiles' median slope, and their count."""
+    known = np.nan_to_num(blur, nan=np.inf)
+    sharpest = np.argmin(known, axis=0)
+    rows = []
+    for middle in range(1, len(positions) - 1):
+        level = known[middle]
+        change = (blur[middle + 1] - blur[middle - 1]) * np.sign(middle - sharpest)
+        on_flank = (level > known.min(axis=0) + 1) & (np.abs(middle - sharpest) > 1)
+        trusted = on_flank & (_TRUSTED_PX[0] < level) & (level < _TRUSTED_PX[1])
+        changes = change[trusted & np.isfinite(change)]
+        if len(changes) >= _LEAST_TILES and np.median(changes) > 0:
+            slope = np.median(changes) / (positions[middle + 1] - positions[middle - 1])
+            rows.append((positions[middle], slope, len(changes)))
+    middles, slopes, weights = np.reshape(rows, (-1, 3)).T
+    return middles, slopes, weights

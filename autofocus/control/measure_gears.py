@@ -1,0 +1,143 @@
+"""The motor's smallest step, its travel and its backlash, read from the picture."""
+
+from collections.abc import Sequence
+from math import ceil
+
+import numpy as np
+
+from autofocus.control.measure_rig import MeasurementFailed, Rig
+from autofocus.control.motor import FAR, NEAR
+from autofocus.control.routine import Routine, look
+from autofocus.control.ruler import Mark, Noise, Ruler
+
+_ROUND_STEPS = (
+    *(1, 2, 3, 4, 5, 6, 8),
+    *(step * scale for scale in (1, 10, 100) for step in (10, 12, 15, 20, 25, 30, 40, 50, 60, 80)),
+)
+_MOST_REPEATS = 12
+_MARKS_A_PASS = 6
+
+
+def scene_changed() -> MeasurementFailed:
+    return MeasurementFailed(
+        "scene_changed",
+        "The scene changed while the lens was being measured. Keep the camera, the subject and "
+        "the light steady for 20 seconds, and try again.",
+    )
+
+
+def measure_min_step(rig: Rig, noise: Noise, visible: int) -> Routine[int]:
+    """The smallest round step that moves the lens, given a move of `visible` steps that shows."""
+    candidates = [step for step in _ROUND_STEPS if step < visible] + [visible]
+    site = rig.steps
+    yield from rig.move(visible)  # takes up the backlash
+    low, high = 0, len(candidates) - 1
+    while low < high:
+        middle = (low + high) // 2
+        if rig.steps > site + 2 * visible:
+            yield from rig.move_to(site)
+            yield from rig.move(visible)
+        if (yield from _moves_lens(rig, noise, candidates[middle], visible)):
+            high = middle
+        else:
+            low = middle + 1
+    yield from rig.move_to(site)
+    return candidates[high]
+
+
+def _moves_lens(rig: Rig, noise: Noise, step: int, visible: int) -> Routine[bool]:
+    if any(move.too_small for move in rig.moves):
+        return not (yield from rig.move(step)).too_small
+    # Some cameras drop a small step without a word. One step may not show, so several are made.
+    before = yield from rig.mark()
+    for _ in range(min(ceil(visible / step), _MOST_REPEATS)):
+        if (yield from rig.move(step)).too_small:
+            return False
+    return noise.differ(before.signature, (yield from rig.mark()).signature)
+
+
+def measure_tread(rig: Rig, step: int, visible: int) -> Routine[int]:
+    """Steps between one picture and the next, on a noiseless camera such as a recorded sweep."""
+    edges: list[int] = []
+    before = yield from look(rig.wait_s)
+    for _ in range(ceil(4 * visible / step)):
+        if (yield from rig.move(step)).hit_stop or len(edges) == 3:
+            break
+        seen = yield from look(rig.wait_s)
+        if not np.array_equal(seen.pixels, before.pixels):
+            edges.append(rig.steps)
+        before = seen
+    if len(edges) < 2:
+        return step
+    tread = float(np.mean(np.diff(edges)))
+    return max(step, min(_ROUND_STEPS, key=lambda candidate: abs(candidate - tread)))
+
+
+class Hysteresis:
+    """Where the lens is on the ruler after a move in each direction.
+
+    The ruler counts steps from the near stop, and so reads one backlash high. Starting at the far
+    stop with the rig's count at 0, the lens reads `offset[direction] + rig.steps`.
+    """
+
+    def __init__(self, rig: Rig, ruler: Ruler, min_step: int) -> None:
+        self._rig = rig
+        self._ruler = ruler
+        self._min_step = min_step
+        self._spacing = float(ruler.steps[1] - ruler.steps[0])
+        self._offset = dict.fromkeys((NEAR, FAR), float(ruler.steps[-1]))
+
+    @property
+    def backlash(self) -> int:
+        return max(round(self._offset[NEAR] - self._offset[FAR]), 0)
+
+    @property
+    def travel(self) -> int:
+        return round(self._offset[FAR]) - self.backlash
+
+    @property
+    def position(self) -> float:
+        """From the near stop, after `measure`."""
+        return self._offset[FAR] + self._rig.steps - self.backlash
+
+    def measure(self) -> Routine[None]:
+        span = float(self._ruler.steps[-1])
+        targets = self._spread(0.3 * span, 0.7 * span)
+        yield from self._pass(NEAR, targets, -self._spacing, 0.35 * span)
+        yield from self._rig.move_to(-span)
+        yield from self._pass(FAR, targets, -self._spacing, 2 * self._spacing)
+        yield from self._refine()
+
+    def _refine(self) -> Routine[None]:
+        """Visits the same spots from both sides, so that the ruler's own errors cancel."""
+        steps = self._ruler.steps
+        lead_in = self.backlash + self._spacing
+        roomy = (steps[:-1] > self.backlash + lead_in + self._spacing) & (
+            steps[1:] < steps[-1] - lead_in - self._spacing
+        )
+        if not roomy.any():
+            return
+        finest = steps[np.argmax(self._ruler.changes * roomy)]
+        targets = self._spread(finest - self._spacing / 2, finest + 1.5 * self._spacing)
+        yield from self._rig.move_to(targets[-1] + lead_in - self._offset[FAR])
+        yield from self._pass(NEAR, targets, -self._spacing / 2, self._spacing / 2)
+        yield from self._rig.move_to(targets[0] - lead_in - self._offset[NEAR])
+        yield from self._pass(FAR, targets, -self._spacing / 2, self._spacing / 2)
+
+    def _spread(self, first: float, last: float) -> list[int]:
+        multiples = np.linspace(first, last, _MARKS_A_PASS) / self._min_step
+        return sorted({round(multiple) * self._min_step for multiple in multiples})
+
+    def _pass(
+        self, direction: int, targets: Sequence[int], below: float, above: float
+    ) -> Routine[None]:
+        offset = round(self._offset[direction])
+        marks: list[Mark] = []
+        for target in targets[::direction]:
+            if (yield from self._rig.move_to(target - offset)).hit_stop:
+                raise scene_changed()
+            marks.append((yield from self._rig.mark()))
+        self._offset[direction], misfit = self._ruler.align(marks, offset + below, offset + above)
+        passed = (self._ruler.steps[1:] >= targets[0]) & (self._ruler.steps[:-1] <= targets[-1])
+        if misfit > 3 + np.mean(self._ruler.changes[passed]) / 2:
+            raise scene_changed()
