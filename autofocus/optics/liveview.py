@@ -122,4 +122,4 @@ def _binomial_blur(plane: Array) -> Array:
     for _ in range(2):
         padded = padded[..., 1:, :] + padded[..., :-1, :]
         padded = padded[..., 1:] + padded[..., :-1]
-    return padded / 16
+    return np.asarray(padded / 16)

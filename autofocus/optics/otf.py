@@ -15,7 +15,7 @@ from scipy.ndimage import map_coordinates
 
 from autofocus.arrays import Array
 from autofocus.optics.lens import Lens
-from autofocus.optics.sensor import Sensor
+from autofocus.optics.sensor import Sensor, pixel_transfer
 
 HIGHEST_CYCLES_PER_PX = 0.71
 """Just past the corner of an image's spectrum."""
@@ -55,6 +55,8 @@ class OtfTable:
             ]
         )
         strips = np.tensordot(weights.astype(np.float32), strips, axes=1)
+        shrink = sensor.px_per_radian(lens.focal_length_mm) / px_per_radian
+        strips *= pixel_transfer(_FREQUENCIES / shrink, sensor.pixel_blur_px or 0.0)[:, None]
         phase = np.pi * np.outer(_ALONG, _CYCLES_PER_BLUR).astype(np.float32)
         self._table = strips.real.copy() @ np.cos(phase) - strips.imag.copy() @ np.sin(phase)
 

@@ -14,7 +14,7 @@ Wavelengths = Annotated[
 ]
 
 
-class Figures(Struct, frozen=True, omit_defaults=True):
+class Figures(Struct, frozen=True):
     """Hashable, so that tables computed from a lens or sensor can be cached by its value."""
 
 

@@ -70,7 +70,7 @@ class Renderer:
         channels = channels_of(spectrum.coefficients)
         transfer = self.otf(_RADII, defocus_dioptres)[channels].take(rings, axis=1)
         transfer *= shrink_transfer
-        planes = fft.idctn(spectrum.coefficients * transfer, axes=(-2, -1), overwrite_x=True)
+        planes: Array = fft.idctn(spectrum.coefficients * transfer, axes=(-2, -1), overwrite_x=True)
         return np.moveaxis(planes[..., : spectrum.height_px, : spectrum.width_px], -3, -1)
 
     def raw(self, blurred: Array, rng: np.random.Generator, noise_gain: float = 1.0) -> Array:

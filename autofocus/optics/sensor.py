@@ -1,8 +1,10 @@
 """A Bayer sensor: its spectral sensitivities, sampling and noise."""
 
 import math
+from typing import Annotated
 
 import numpy as np
+from msgspec import Meta
 
 from autofocus.arrays import Array
 from autofocus.optics.quantities import (
@@ -24,13 +26,15 @@ class Sensor(Figures, frozen=True):
     """Noise is in 16-bit counts, for red, green and blue.
 
     The default noise is the D700's (Burge & Geisler 2012, section 2.4), and by default each
-    channel sees only the wavelength at which the D700's peaks.
+    channel sees only the wavelength at which the D700's peaks. `pixel_blur_px` is the standard
+    deviation of the blur that the photosites and anti-aliasing filter add; the paper has none.
     """
 
     pixel_pitch_um: Positive
     width_px: Pixels
     height_px: Pixels
     samples_per_degree: Positive | None = None
+    pixel_blur_px: Annotated[float, Meta(ge=0, le=10)] | None = None
     noise_alpha: tuple[NonNegative, NonNegative, NonNegative] = (0.54, 0.41, 0.87)
     noise_variance: tuple[NonNegative, NonNegative, NonNegative] = (265.0, 54.3, 89.3)
     wavelengths_nm: Wavelengths = (450.0, 530.0, 600.0)
@@ -58,6 +62,10 @@ class Sensor(Figures, frozen=True):
         if self.samples_per_degree is not None:
             return math.degrees(self.samples_per_degree)
         return 1000 * focal_length_mm / self.pixel_pitch_um
+
+
+def pixel_transfer(cycles_per_px: Array, pixel_blur_px: float) -> Array:
+    return np.asarray(np.exp(-2 * (np.pi * pixel_blur_px * cycles_per_px) ** 2))
 
 
 def mosaic(rgb: Array) -> Array:

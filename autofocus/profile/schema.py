@@ -11,10 +11,22 @@ from autofocus.optics.liveview import LiveView
 from autofocus.optics.quantities import Figures, FNumber, Positive
 from autofocus.optics.renderer import Renderer
 from autofocus.optics.sensor import Sensor
+from autofocus.yamlfiles import DERIVED
 
 FORMAT_VERSION = 1
+MEASURABLE_SECTIONS: dict[str, type[Figures]] = {
+    "lens": Lens,
+    "sensor": Sensor,
+    "live_view": LiveView,
+}
 
-Origin = Annotated[str, Meta(pattern=r"^(measured|published|assumed)\b")]
+Origin = Annotated[
+    str,
+    Meta(
+        pattern=r"^(measured|published|assumed)\b",
+        description="text that starts with measured, published or assumed",
+    ),
+]
 
 
 class Equipment(Figures, frozen=True):
@@ -41,7 +53,14 @@ class Profile(Figures, frozen=True):
     sensor: Sensor | None = None
     live_view: LiveView | None = None
     origins: dict[str, Origin] = {}  # noqa: RUF012 (msgspec copies an empty default)
-    folder: Path | None = None
+    folder: Annotated[Path | None, DERIVED] = None
+
+    def __post_init__(self) -> None:
+        for key in self.origins:
+            section, _, name = key.partition(".")
+            owner = MEASURABLE_SECTIONS.get(section) if name else Profile
+            if owner is None or (name or section) not in owner.__struct_fields__:
+                raise ValueError(f"origins names {key}, which is not a key such as lens.f_number")
 
     @property
     def has_optics(self) -> bool:

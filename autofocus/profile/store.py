@@ -13,9 +13,9 @@ from platformdirs import user_data_path
 
 from autofocus.errors import BadProfile
 from autofocus.files import write_atomically
-from autofocus.profile.reading import read_profile
-from autofocus.profile.schema import Equipment, Profile
+from autofocus.profile.schema import FORMAT_VERSION, Equipment, Profile
 from autofocus.profile.writing import as_yaml
+from autofocus.yamlfiles import read_struct
 
 PROFILE_FILE = "profile.yaml"
 SHIPPED = (Path(__file__).parent / "shipped").resolve()
@@ -48,6 +48,11 @@ def find_profile(name_or_path: str | Path) -> Path | None:
         return path.absolute() if path.is_file() else None
     except OSError as error:
         raise BadProfile(f"The profile {name_or_path} cannot be read: {error.strerror}.") from None
+
+
+def read_profile(path: Path) -> Profile:
+    profile = read_struct(path, Profile, BadProfile, FORMAT_VERSION)
+    return msgspec.structs.replace(profile, folder=path.parent)
 
 
 def load_profile(name_or_path: str | Path) -> Profile:
@@ -88,8 +93,14 @@ def user_folder(name: str) -> Path:
 def fingerprint(profile: Profile) -> str:
     """Changes with any value that training depends on, and with nothing else."""
     physics = (profile.input, profile.lens, profile.sensor, profile.live_view)
-    # Parsing numbers as floats makes 50 and 50.0 the same figure.
-    plain = json.loads(msgspec.json.encode(physics), parse_int=float)
+    # 50 and 50.0 are the same figure, and an optional key added later changes nothing while unset.
+    plain = json.loads(
+        msgspec.json.encode(physics),
+        parse_int=float,
+        object_hook=lambda section: {
+            key: each for key, each in section.items() if each is not None
+        },
+    )
     return hashlib.sha256(msgspec.json.encode(plain, order="sorted")).hexdigest()[:16]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 import yaml
 
-from autofocus.profile.schema import FORMAT_VERSION, Profile
+from autofocus.profile.schema import FORMAT_VERSION, MEASURABLE_SECTIONS, Profile
 
 _WIDTH = 100
 _COMMENTS = {
@@ -18,6 +18,7 @@ _COMMENTS = {
     "lens.focus_shift_dioptres": "Chromatic defocus. Positive focuses farther behind the lens.",
     "lens.spherical_um": "Zernike (4, 0), RMS. Positive is more power at the edge of the pupil.",
     "sensor.samples_per_degree": "Overrides the scale that pixel pitch and focal length give.",
+    "sensor.pixel_blur_px": "Gaussian sigma of the photosites and anti-aliasing filter.",
     "sensor.noise_alpha": "Red, green, blue, in 16-bit counts: variance = alpha * mean + variance.",
     "sensor.red": "Relative spectral sensitivities, one value a wavelength.",
     "live_view.box_px": "Frame pixels that the shrink averages over; 0 is point sampling.",
@@ -27,7 +28,6 @@ _COMMENTS = {
     "live_view.luma_table": "JPEG quantisation tables, row by row.",
     "origins": "Where each value comes from: measured, published or assumed.",
 }
-MEASURABLE_SECTIONS = ("lens", "sensor", "live_view")
 
 
 def as_mapping(profile: Profile) -> dict[str, Any]:

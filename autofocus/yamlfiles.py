@@ -1,38 +1,45 @@
-"""A profile from YAML as people type it, with errors that name the key and what is allowed."""
+"""A msgspec struct from YAML as people type it, with errors that say what is allowed."""
 
 import difflib
+import operator
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 import yaml
 from msgspec import inspect
 
-from autofocus.errors import BadProfile
-from autofocus.profile.schema import FORMAT_VERSION, Profile
+from autofocus.errors import BadInput
+from autofocus.numerals import parse_number
+
+S = TypeVar("S", bound=msgspec.Struct)
 
 LARGEST_BYTES = 256_000
-_ALLOWED = {
+DERIVED = msgspec.Meta(extra={"derived": True})
+_ALLOWED: dict[type, str] = {
     inspect.BoolType: "true or false",
     inspect.FloatType: "a number",
     inspect.IntType: "a whole number",
     inspect.StrType: "text",
 }
+_BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
 _NULLS = ("", "~", "null", "Null", "NULL")
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 class _Fault(Exception):
-    """What is wrong with a profile, before the file's name is put to it."""
+    """What is wrong with a file, before the file's name is put to it."""
 
 
-def read_profile(path: Path) -> Profile:
+def read_struct(path: Path, kind: type[S], error: type[BadInput] = BadInput, version: int = 1) -> S:
+    """The file must state `format_version: <version>`. Fields marked `DERIVED` are not keys."""
     try:
-        profile: Profile = _section(_without_version(_parse(path)), inspect.type_info(Profile), "")
+        struct: S = _section(_without_version(_parse(path), version), inspect.type_info(kind), "")
     except _Fault as fault:
-        raise BadProfile(f"{path}: {fault}") from None
-    return msgspec.structs.replace(profile, folder=path.parent)
+        raise error(f"{path}: {fault}") from None
+    return struct
 
 
 def _parse(path: Path) -> yaml.Node | None:
@@ -42,7 +49,7 @@ def _parse(path: Path) -> yaml.Node | None:
         with path.open("rb") as stream:
             data = stream.read(LARGEST_BYTES + 1)
         if len(data) > LARGEST_BYTES:
-            raise _Fault(f"a profile is at most {LARGEST_BYTES:,} bytes. Is this the right file?")
+            raise _Fault(f"is over {LARGEST_BYTES:,} bytes. Is this the right file?")
         node: yaml.Node | None = yaml.compose(data, yaml.SafeLoader)
     except OSError as error:
         raise _Fault(f"cannot be read: {error.strerror}.") from None
@@ -55,16 +62,16 @@ def _parse(path: Path) -> yaml.Node | None:
             "and put text that holds a colon in quotes."
         ) from None
     except RecursionError:
-        raise _Fault("is nested too deeply to be a profile.") from None
+        raise _Fault("is nested too deeply. Is this the right file?") from None
     return node
 
 
-def _without_version(root: yaml.Node | None) -> dict[str, yaml.Node]:
-    entries = _entries(root, "the profile")
+def _without_version(root: yaml.Node | None, expected: int) -> dict[str, yaml.Node]:
+    entries = _entries(root, "the file")
     version = entries.pop("format_version", None)
-    if version is None or version.value != str(FORMAT_VERSION):
+    if version is None or version.value != str(expected):
         raise _Fault(
-            f"format_version must be {FORMAT_VERSION}. Add that line if it is missing; "
+            f"format_version must be {expected}. Add that line if it is missing; "
             "a higher version needs a newer autofocus."
         )
     return entries
@@ -85,7 +92,7 @@ def _entries(node: yaml.Node | None, where: str) -> dict[str, yaml.Node]:
 
 
 def _section(entries: dict[str, yaml.Node], kind: Any, prefix: str) -> Any:
-    fields = {field.name: field for field in kind.fields if field.name != "folder"}
+    fields = {field.name: field for field in kind.fields if not _is_derived(field.type)}
     for key in entries:
         if key not in fields:
             hint = "".join(
@@ -99,7 +106,11 @@ def _section(entries: dict[str, yaml.Node], kind: Any, prefix: str) -> Any:
     try:
         return kind.cls(**values)
     except ValueError as error:
-        raise _Fault(f"in {prefix.rstrip('.')}, {error}.") from None
+        raise _Fault(f"in {prefix.rstrip('.') or 'the file'}, {error}.") from None
+
+
+def _is_derived(kind: inspect.Type) -> bool:
+    return isinstance(kind, inspect.Metadata) and kind.extra == DERIVED.extra
 
 
 def _value(node: yaml.Node, kind: inspect.Type, key: str) -> Any:
@@ -128,6 +139,8 @@ def _value(node: yaml.Node, kind: inspect.Type, key: str) -> Any:
 def _scalar(text: str, kind: Any, key: str) -> object:
     """The value that `text` spells, or None if `kind` does not allow it."""
     match kind:
+        case inspect.Metadata():
+            return _scalar(text, kind.type, key)
         case inspect.BoolType():
             return _TRUTHS.get(text.lower())
         case inspect.LiteralType():
@@ -136,28 +149,26 @@ def _scalar(text: str, kind: Any, key: str) -> object:
             fits = len(text) >= (kind.min_length or 0) and re.search(kind.pattern or "", text)
             return text if fits else None
     number = parse_number(re.sub(r"^[fF]/?", "", text) if key.endswith("f_number") else text)
-    if number is None or not (number > kind.gt if kind.ge is None else number >= kind.ge):
+    if number is None or not all(holds(number, limit) for _, holds, limit in _bounds(kind)):
         return None
     if isinstance(kind, inspect.IntType):
-        return int(number) if number.is_integer() and number <= (kind.le or 0) else None
-    return number if number <= kind.le else None
+        return int(number) if number.is_integer() else None
+    return number
 
 
-def parse_number(text: str) -> float | None:
-    """Takes a decimal point or a decimal comma. `4,256` could be either kind, so it is refused."""
-    if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", text):
-        return None
-    try:
-        return float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-    except ValueError:
-        return None
+def _bounds(kind: Any) -> list[tuple[str, Callable[[float, float], bool], float]]:
+    return [
+        (words, getattr(operator, name), getattr(kind, name))
+        for name, words in _BOUNDS.items()
+        if getattr(kind, name) is not None
+    ]
 
 
 def _list_shape(kind: Any) -> tuple[inspect.Type, int, int]:
     """The type of a list's items, and its least and greatest length."""
     if isinstance(kind, inspect.TupleType):
         return kind.item_types[0], len(kind.item_types), len(kind.item_types)
-    return kind.item_type, kind.min_length or 1, kind.max_length or 1000
+    return kind.item_type, kind.min_length or 0, kind.max_length or 1000
 
 
 def _allowed(kind: Any) -> str:
@@ -165,12 +176,12 @@ def _allowed(kind: Any) -> str:
         case inspect.LiteralType():
             return " or ".join(map(str, kind.values))
         case inspect.TupleType() | inspect.VarTupleType():
-            _, least, most = _list_shape(kind)
+            item, least, most = _list_shape(kind)
             count = str(least) if least == most else f"{least} to {most}"
-            return f"a list of {count} numbers, in brackets, with decimal points"
-        case inspect.StrType(pattern=str()):
-            return "text that starts with measured, published or assumed"
+            return f"a list in brackets of {count} values, each {_allowed(item)}"
+        case inspect.Metadata(extra_json_schema={"description": description}):
+            return str(description)
         case inspect.FloatType() | inspect.IntType():
-            least = f"above {kind.gt}, up" if kind.ge is None else f"from {kind.ge}"
-            return f"{_ALLOWED[type(kind)]} {least} to {kind.le:g}"
-    return _ALLOWED[type(kind)]
+            limits = " and ".join(f"{words} {limit:g}" for words, _, limit in _bounds(kind))
+            return f"{_ALLOWED[type(kind)]} {limits}".strip()
+    return _ALLOWED.get(type(kind), "a section of `key: value` lines")
