@@ -15,7 +15,12 @@ from autofocus.control.measure_gears import (
     scene_changed,
 )
 from autofocus.control.measure_rig import LONGEST_LAG_S, Excursion, MeasurementFailed, Rig
-from autofocus.control.measure_timing import frame_rate_hz, measure_latency, steps_per_second
+from autofocus.control.measure_timing import (
+    MARGIN_S,
+    frame_rate_hz,
+    measure_latency,
+    steps_per_second,
+)
 from autofocus.control.motor import FAR, NEAR, Motor, Odometer
 from autofocus.control.routine import Interrupted, Routine, look
 from autofocus.control.ruler import Mark, Noise, Ruler, signature
@@ -35,7 +40,7 @@ class LensMeasurement:
     blur_curve: tuple[float, ...] = ()
     """Pixels of blur per step, at evenly spaced positions from the near stop to the far one."""
     latency_s: float | None = None
-    """A wait after which a frame shows the last move. It is too long by under one frame."""
+    """From the end of a move until frames show it, to within one frame."""
     frame_rate_hz: float | None = None
     steps_per_s: float | None = None
 
@@ -74,10 +79,11 @@ def _measure_from_far_stop(
     yield from rig.mark(LONGEST_LAG_S)
     frames = yield from rig.hold_still()
     noise = Noise.of(frames)
-    rig.wait_s, visible = yield from measure_latency(rig, noise, span)
+    latency_s, visible = yield from measure_latency(rig, noise, excursion.stride, span)
+    rig.wait_s = latency_s + MARGIN_S
     min_step = yield from measure_min_step(rig, noise, visible)
     if len(frames) == 1:
-        min_step = yield from measure_tread(rig, min_step, visible)
+        min_step = (yield from measure_tread(rig, span)) or min_step
 
     yield from rig.run_to_stop(NEAR, 2 * span)
     spacing = max(round(span / _RULER_MARKS / min_step), 1) * min_step
@@ -92,7 +98,7 @@ def _measure_from_far_stop(
     return LensMeasurement(
         Motor(travel=gears.travel, position=position, min_step=min_step, backlash=gears.backlash),
         blur_curve(ruler.steps - gears.backlash, estimates[:-1], gears.travel),
-        latency_s=rig.wait_s,
+        latency_s=latency_s,
         frame_rate_hz=frame_rate_hz(frames),
         steps_per_s=steps_per_second(rig.moves),
     )

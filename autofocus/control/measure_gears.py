@@ -15,6 +15,7 @@ _ROUND_STEPS = (
     *(step * scale for scale in (1, 10, 100) for step in (10, 12, 15, 20, 25, 30, 40, 50, 60, 80)),
 )
 _MOST_REPEATS = 12
+_MOST_TREAD_MOVES = 100
 _MARKS_A_PASS = 6
 
 
@@ -31,6 +32,7 @@ def measure_min_step(rig: Rig, noise: Noise, visible: int) -> Routine[int]:
     candidates = [step for step in _ROUND_STEPS if step < visible] + [visible]
     site = rig.steps
     yield from rig.move(visible)  # takes up the backlash
+    yield from rig.move(1)  # shows whether this camera says so when it refuses a step
     low, high = 0, len(candidates) - 1
     while low < high:
         middle = (low + high) // 2
@@ -56,21 +58,26 @@ def _moves_lens(rig: Rig, noise: Noise, step: int, visible: int) -> Routine[bool
     return noise.differ(before.signature, (yield from rig.mark()).signature)
 
 
-def measure_tread(rig: Rig, step: int, visible: int) -> Routine[int]:
-    """Steps between one picture and the next, on a noiseless camera such as a recorded sweep."""
+def measure_tread(rig: Rig, span: int) -> Routine[int | None]:
+    """Steps from one picture to the next, if they come in jumps as those of a recorded sweep do.
+
+    Only for a camera without noise, where any change is a move.
+    """
+    step = max(span // (3 * _MOST_TREAD_MOVES), 1)
     edges: list[int] = []
     before = yield from look(rig.wait_s)
-    for _ in range(ceil(4 * visible / step)):
-        if (yield from rig.move(step)).hit_stop or len(edges) == 3:
+    for _ in range(_MOST_TREAD_MOVES):
+        moved = yield from rig.move(step)
+        if moved.hit_stop or moved.too_small or len(edges) == 4:
             break
         seen = yield from look(rig.wait_s)
         if not np.array_equal(seen.pixels, before.pixels):
             edges.append(rig.steps)
         before = seen
-    if len(edges) < 2:
-        return step
-    tread = float(np.mean(np.diff(edges)))
-    return max(step, min(_ROUND_STEPS, key=lambda candidate: abs(candidate - tread)))
+    tread = float(np.mean(np.diff(edges))) if len(edges) > 1 else 0.0
+    if tread < 2 * step:
+        return None
+    return min(_ROUND_STEPS, key=lambda candidate: abs(candidate - tread))
 
 
 class Hysteresis:

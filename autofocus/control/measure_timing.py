@@ -1,51 +1,68 @@
 """How long frames lag the lens, how often they come, and how fast the motor runs."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from autofocus.control.measure_rig import LONGEST_LAG_S, Rig, lens_stands_still
 from autofocus.control.routine import Moved, Routine, Seen, look
-from autofocus.control.ruler import Mark, Noise, signature
+from autofocus.control.ruler import SIGNIFICANT, Noise, signature
 
-_TRIALS = 4
-_MOST_LOOKS = 500  # bounds the wait on a clock that frames do not advance
-
-
-def measure_latency(rig: Rig, noise: Noise, span: int) -> Routine[tuple[float | None, int]]:
-    """Seconds from the end of a move to a frame that shows it, and a move that shows.
-
-    Each trial is late by up to a frame, so the least of them is the closest safe wait.
-    """
-    step, near, far = yield from _visible_swing(rig, noise, span)
-    change = noise.distance(near.signature, far.signature)
-    delays = []
-    for trial in range(_TRIALS):
-        goal, steps = (near, -step) if trial % 2 else (far, step)
-        began_s = (yield from look(0.0)).time_s
-        ended_s = began_s + (yield from rig.move(steps)).seconds
-        for _ in range(_MOST_LOOKS):
-            seen = yield from look(0.0)
-            now = signature(seen.pixels)
-            if noise.distance(now, goal.signature) < change / 8 + 2:
-                delays.append(max(seen.time_s - ended_s, 0.0))
-                break
-            if seen.time_s - ended_s > 2 * LONGEST_LAG_S:
-                break
-    return min(delays, default=None), step
+# Moves of different lengths end at different points between two frames.
+_TRIAL_MOVES = (1, -1.5, 2, -2.5, 3, -2)
+_MOST_LOOKS = 60  # bounds the wait on a camera that answers at once
+MARGIN_S = 0.025
+"""More than a measured latency can fall short by."""
 
 
-def _visible_swing(rig: Rig, noise: Noise, span: int) -> Routine[tuple[int, Mark, Mark]]:
-    """A move that outlasts the backlash, and the pictures at its two ends."""
-    for share in (16, 8, 4, 2.5):
-        step = round(span / share)
+class _Trial(NamedTuple):
+    """Seconds after a move: of the last frame that lagged it, and of the first that did not."""
+
+    stale_s: float
+    current_s: float
+
+
+def measure_latency(rig: Rig, noise: Noise, step: int, span: int) -> Routine[tuple[float, int]]:
+    """Seconds from the end of a move to a frame that shows it, and a move that shows well."""
+    longest = span // 3
+    step = min(max(step, span // 64), longest)
+    while True:
         yield from rig.move(step)
-        far = yield from rig.mark(LONGEST_LAG_S)
-        yield from rig.move(-step)
-        near = yield from rig.mark(LONGEST_LAG_S)
-        if noise.differ(near.signature, far.signature):
-            return step, near, far
-    raise lens_stands_still()
+        yield from rig.mark(LONGEST_LAG_S)
+        if first := (yield from _time_move(rig, noise, -step, LONGEST_LAG_S)):
+            break
+        if step == longest:
+            raise lens_stands_still()
+        step = min(2 * step, longest)
+    trials = [first]
+    for times in _TRIAL_MOVES:
+        steps = round(np.clip(times * step, -longest, longest))
+        if trial := (yield from _time_move(rig, noise, steps, first.current_s + MARGIN_S)):
+            trials.append(trial)
+    # A trial is late by up to a frame, and early by however long the body took to say "done".
+    typical_s = float(np.median([trial.current_s for trial in trials]))
+    return max(typical_s, *(trial.stale_s for trial in trials)), step
+
+
+def _time_move(rig: Rig, noise: Noise, steps: int, bound_s: float) -> Routine[_Trial | None]:
+    """When the picture settled, given that it must by `bound_s`. None if it hardly changed."""
+    before = yield from look(0.0)
+    ended_s = before.time_s + (yield from rig.move(steps)).seconds
+    delays, signatures = [0.0], [signature(before.pixels)]
+    for _ in range(_MOST_LOOKS):
+        seen = yield from look(0.0)
+        if not np.array_equal(seen.pixels, before.pixels):
+            delays.append(max(seen.time_s - ended_s, 0.0))
+            signatures.append(signature(seen.pixels))
+        if seen.time_s - ended_s >= bound_s:
+            break
+        before = seen
+    distances = np.array([noise.distance(each, signatures[-1]) for each in signatures])
+    if distances[0] < 2 * SIGNIFICANT:
+        return None
+    settled = int(np.argmax(distances < SIGNIFICANT / 2))
+    return _Trial(delays[settled - 1], delays[settled])
 
 
 def frame_rate_hz(frames: Sequence[Seen]) -> float | None:

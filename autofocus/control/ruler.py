@@ -18,7 +18,7 @@ _OCTAVES = 5
 _WORKING_PX = 720
 _CONTRAST_FLOOR = 1e-5  # about a third of a grey level, below which JPEG decides what is left
 _LEAST_NOISE = 0.003
-_SIGNIFICANT = 5.0  # two frames of an unchanged scene are about 1.4 apart
+SIGNIFICANT = 5.0  # two frames of an unchanged scene are about 1.4 apart
 
 
 def signature(pixels: Array) -> Array:
@@ -69,7 +69,7 @@ class Noise:
         return float(np.sqrt(np.mean(np.square((one - other) / self.deviation))))
 
     def differ(self, one: Array, other: Array) -> bool:
-        return self.distance(one, other) > _SIGNIFICANT
+        return self.distance(one, other) > SIGNIFICANT
 
 
 @dataclass(frozen=True)
