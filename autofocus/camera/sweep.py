@@ -3,13 +3,11 @@
 import re
 from pathlib import Path
 
-import numpy as np
-from PIL import Image
-
 from autofocus.arrays import Frame
 from autofocus.camera.gears import Gears
 from autofocus.control.motor import Motor
 from autofocus.errors import BadInput, EndStop, NoCamera
+from autofocus.imagefiles.reader import read_picture
 
 STEPS_PER_FRAME = 100
 JPEG_SUFFIXES = (".jpg", ".jpeg")
@@ -69,13 +67,12 @@ class SweepCamera:
 
     def frame(self) -> Frame:
         path = self.files[self.index]
+        if path.suffix.lower() not in JPEG_SUFFIXES:
+            return read_picture(path).pixels
         try:
-            if path.suffix.lower() in JPEG_SUFFIXES:
-                return path.read_bytes()
-            with Image.open(path) as image:
-                return np.asarray(image.convert("RGB"))
+            return path.read_bytes()
         except OSError as error:
-            raise NoCamera(f"Cannot read {path}: {error}. Restore or remove it.") from None
+            raise NoCamera(f"Cannot read {path}: {error.strerror}. Put it back.") from None
 
     def drive(self, steps: int) -> None:
         if self._gears.turn(steps):

@@ -38,3 +38,8 @@ class SimulationSettings:
 
     lens_id: int = 14
     optics: Renderer = field(default_factory=lambda: load_profile("d700-sigma50").renderer())
+
+
+def live_settings() -> SimulationSettings:
+    """For the wall clock, where replaying a still scene leaves the processor to the daemon."""
+    return SimulationSettings(noise_frames=16)

@@ -1,0 +1,86 @@
+"""Picking the frames worth acting on from a stream that lags, repeats and sometimes tears."""
+
+import time
+from collections.abc import Callable
+
+import simplejpeg
+
+_START_MARKER = b"\xff\xd8\xff"
+_MARKERS_TRIED = 4
+_MOST_PIXELS = 4096 * 4096
+_FEATURELESS_LEVELS = 2
+_LEAST_PERIOD_S = 0.025
+_POLL_S = 0.005
+_BLANK_PERIOD_S = 0.05
+STALL_S = 1.5
+_POLLS_BEFORE_STALL = 5
+
+
+class Stream:
+    """`fetch` gives whatever the body has now, which may be nothing."""
+
+    def __init__(self, fetch: Callable[[], bytes]) -> None:
+        self._fetch = fetch
+        self._last = b""
+        self._last_is_blank = False
+        self._delivered_s = 0.0
+        self._disturbed_s: float | None = None
+        self.dropped = 0
+
+    def disturb(self) -> None:
+        """The lens or the view has just changed, so what the body has now is out of date."""
+        self._disturbed_s = time.monotonic()
+
+    def next_frame(self, latency_s: float) -> bytes | None:
+        """A whole frame that was not delivered before, or None if the stream has stalled."""
+        if self._disturbed_s is None:
+            _sleep_until(self._delivered_s + _LEAST_PERIOD_S)
+        else:
+            _sleep_until(self._disturbed_s + latency_s)
+        deadline_s, polls = time.monotonic() + STALL_S, 0
+        while time.monotonic() < deadline_s or polls < _POLLS_BEFORE_STALL:
+            polls += 1
+            if self._poll():
+                self._delivered_s = time.monotonic()
+                return self._last
+            time.sleep(_POLL_S)
+        return None
+
+    def _poll(self) -> bool:
+        fetched = self._fetch()
+        picture = (self._last, self._last_is_blank) if fetched == self._last else _inspect(fetched)
+        if not fetched or picture is None:
+            self.dropped += 1
+            return False
+        is_new = picture[0] != self._last
+        self._last, self._last_is_blank = picture
+        if self._disturbed_s is not None:
+            # This one may have been waiting since before the change. The next cannot have been.
+            self._disturbed_s = None
+            return False
+        # A capped lens or a blown-out view gives the same bytes every time, and has not stalled.
+        due = time.monotonic() > self._delivered_s + _BLANK_PERIOD_S
+        return is_new or (self._last_is_blank and due)
+
+
+def _inspect(fetched: bytes) -> tuple[bytes, bool] | None:
+    """The JPEG in these bytes and whether it is blank. A stray marker may come before it."""
+    start = -1
+    for _ in range(_MARKERS_TRIED):
+        start = fetched.find(_START_MARKER, start + 1)
+        if start < 0:
+            break
+        jpeg = fetched[start:]
+        try:
+            height, width, _, _ = simplejpeg.decode_jpeg_header(jpeg)
+            if height * width <= _MOST_PIXELS:
+                # Even the smallest size reads every byte, and so meets any damage.
+                thumbnail = simplejpeg.decode_jpeg(jpeg, "GRAY", min_height=1, min_width=1)
+                return jpeg, bool(thumbnail.max() - thumbnail.min() <= _FEATURELESS_LEVELS)
+        except (ValueError, KeyError):
+            continue
+    return None
+
+
+def _sleep_until(time_s: float) -> None:
+    time.sleep(max(time_s - time.monotonic(), 0))
