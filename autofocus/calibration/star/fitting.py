@@ -1,0 +1,154 @@
+"""Defocus and spherical aberration, from fitting the wave-optics OTF to a measured one."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import least_squares
+
+from autofocus.arrays import Array
+from autofocus.calibration.star.harmonics import MeasuredOtf
+from autofocus.optics.lens import Lens
+from autofocus.optics.otf import monochromatic_otf
+from autofocus.optics.sensor import Sensor, pixel_transfer
+
+_MODEL_ERROR = 0.002
+"""Added to each point's error, so that no ring counts for more than a print can be trusted."""
+_SEARCH_POINTS = 48
+_SEARCH_RANGE = np.geomspace(0.05, 4, 80)
+_BOUNDS = ([0, -np.inf, 0], [np.inf, np.inf, 25])
+_WORST_LAG = 0.1
+_FEWEST_POINTS = 12
+_STEP = 1e-3
+"""For derivatives. The OTF is computed in single precision, so the solver's own is too small."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The optics that took the picture, and roughly how far the star was out of focus."""
+
+    aperture_m: float
+    px_per_radian: float
+    channel_nm: Array
+    nominal_dioptres: float
+
+    @classmethod
+    def of(cls, lens: Lens, sensor: Sensor, nominal_dioptres: float) -> "Setup":
+        px_per_radian = sensor.px_per_radian(lens.focal_length_mm)
+        return cls(lens.aperture_m, px_per_radian, sensor.mean_wavelengths_nm, nominal_dioptres)
+
+    @property
+    def blur_px_per_dioptre(self) -> float:
+        return self.aperture_m * self.px_per_radian
+
+
+@dataclass(frozen=True)
+class OtfFit:
+    """With standard errors. `curve` is the model at each of the `points` that it was fitted to."""
+
+    defocus_dioptres: float
+    defocus_error: float
+    spherical_um: float
+    spherical_error: float
+    pixel_blur_px: float
+    rms_misfit: float
+    points: MeasuredOtf
+    curve: Array
+
+
+@dataclass(frozen=True)
+class _Problem:
+    """The unknowns are all in pixels, so that the solver's steps suit each alike.
+
+    They are the blur circle's diameter, the spread that spherical aberration gives the outermost
+    rays, and the variance of the sensor's own blur.
+    """
+
+    points: MeasuredOtf
+    setup: Setup
+    wavelength_nm: float
+
+    @property
+    def weights(self) -> Array:
+        return np.asarray(1 / np.hypot(self.points.errors, _MODEL_ERROR))
+
+    @property
+    def units(self) -> Array:
+        """Dioptres of defocus, and micrometres of spherical aberration, for each pixel."""
+        setup = self.setup
+        um_per_px = 1e6 * setup.aperture_m / setup.px_per_radian / (48 * np.sqrt(5))
+        return np.array([np.sign(setup.nominal_dioptres) / setup.blur_px_per_dioptre, um_per_px])
+
+    def model(self, unknowns: Array) -> tuple[Array, float]:
+        """The OTF at each point, and the print's contrast that suits it best."""
+        defocus_dioptres, spherical_um = unknowns[:2] * self.units
+        frequencies = self.points.cycles_per_px
+        curve = pixel_transfer(frequencies, np.sqrt(unknowns[2])) * monochromatic_otf(
+            frequencies * self.setup.px_per_radian,
+            defocus_dioptres,
+            self.setup.aperture_m,
+            self.wavelength_nm,
+            spherical_um,
+        )
+        weighted = curve * self.weights**2
+        return curve, float(weighted @ self.points.values / (weighted @ curve))
+
+    def misfit(self, unknowns: Array) -> Array:
+        curve, contrast = self.model(unknowns)
+        return np.asarray((contrast * curve - self.points.values) * self.weights)
+
+    def slopes(self, unknowns: Array) -> Array:
+        here = self.misfit(unknowns)
+        return np.column_stack(
+            [(self.misfit(unknowns + step) - here) / _STEP for step in _STEP * np.eye(3)]
+        )
+
+
+def fit_otf(measured: MeasuredOtf, spokes: int, setup: Setup, wavelength_nm: float) -> OtfFit:
+    """Negating both aberrations leaves an OTF unchanged, so the sign is the nominal defocus's.
+
+    The print's contrast and the sensor's own blur are fitted too, lest they pass for aberration.
+    """
+    few = measured.select(slice(None, None, max(1, len(measured.values) // _SEARCH_POINTS)))
+    blur_px = _rough_blur_px(_Problem(few, setup, wavelength_nm))
+    problem = _Problem(_where_spokes_are_parallel(measured, spokes, blur_px), setup, wavelength_nm)
+    solutions = (
+        least_squares(
+            problem.misfit,
+            [blur_px, lean * blur_px, 0.1],
+            problem.slopes,
+            _BOUNDS,
+            ftol=1e-5,
+            max_nfev=30,
+        )
+        for lean in (-0.2, 0.2)
+    )
+    best = min(solutions, key=lambda solution: solution.cost)
+    scatter = max(1.0, 2 * best.cost / (len(best.fun) - 4))
+    errors = np.sqrt(scatter * np.diag(np.linalg.pinv(best.jac.T @ best.jac)))
+    defocus, spherical = (best.x[:2] * problem.units).tolist()
+    defocus_error, spherical_error = np.abs(errors[:2] * problem.units).tolist()
+    curve, contrast = problem.model(best.x)
+    points = problem.points.over(contrast)
+    misfit = math.sqrt(np.average((curve - points.values) ** 2, weights=problem.weights**2))
+    pixel_blur_px = math.sqrt(best.x[2])
+    return OtfFit(
+        defocus, defocus_error, spherical, spherical_error, pixel_blur_px, misfit, points, curve
+    )
+
+
+def _rough_blur_px(problem: _Problem) -> float:
+    """By search, since each reversal of the OTF is a trap for the solver."""
+    trials = _SEARCH_RANGE * problem.setup.nominal_dioptres / problem.units[0]
+    costs = [np.sum(problem.misfit(np.array([blur_px, 0, 0.1])) ** 2) for blur_px in trials]
+    return float(trials[np.argmin(costs)])
+
+
+def _where_spokes_are_parallel(measured: MeasuredOtf, spokes: int, blur_px: float) -> MeasuredOtf:
+    """Near the centre, spokes converge within one blur circle, which mimics spherical aberration.
+
+    At the circle's edge, where a grating's phase is u, that of m cycles a turn lags by u^3 / 6 m^2.
+    """
+    phase = np.pi * measured.cycles_per_px * blur_px
+    lag = phase**3 / (6 * (measured.harmonics * spokes) ** 2)
+    return measured.select(lag <= max(_WORST_LAG, np.sort(lag)[:_FEWEST_POINTS].max()))
