@@ -103,11 +103,16 @@ class Ruler:
             least, most = max(least, best - float(spacing)), min(most, best + float(spacing))
         return best, float(np.sqrt(errors.min()))
 
+    def change_between(self, one: float, other: float) -> float:
+        """How far apart the pictures at two readings are."""
+        return float(np.sqrt(np.mean(np.square(np.diff(self._at(np.array([one, other])))))))
+
     def _errors(self, mark: Mark, offsets: Array) -> Array:
-        expected = np.array(
-            [np.interp(mark.steps + offsets, self.steps, column) for column in self._columns]
-        )
-        return np.asarray(np.mean(np.square(expected.T - self._whiten(mark.signature)), axis=1))
+        misfits = self._at(mark.steps + offsets).T - self._whiten(mark.signature)
+        return np.asarray(np.mean(np.square(misfits), axis=1))
+
+    def _at(self, steps: Array) -> Array:
+        return np.array([np.interp(steps, self.steps, column) for column in self._columns])
 
     def _whiten(self, signature: Array) -> Array:
         return np.asarray((signature / self._noise.deviation).ravel())

@@ -1,0 +1,212 @@
+"""Continuous focus: watch, and move only on evidence. States and pauses are libcamera's."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import inf
+from typing import Literal
+
+from autofocus.control.controller import Outcome
+from autofocus.control.keyframe import Keyframe
+from autofocus.control.motor import FAR, NEAR
+from autofocus.control.pursuit import Pursuit, Sighting
+from autofocus.control.routine import Interrupted, Routine, Seen, drive, look
+from autofocus.control.searcher import Searcher
+from autofocus.control.vigil import Verdict, Vigil, is_blank
+from autofocus.region import Region, Subject
+
+State = Literal["idle", "scanning", "focused", "failed"]
+PauseState = Literal["running", "pausing", "paused"]
+
+HOLD_S = 0.31
+"""How long a change must last before the lens answers it. What passes sooner is ignored."""
+
+_SEARCH_S = 3.0
+_RETRIES = 2
+_LONGEST_BACKOFF_S = 30.0
+_FINAL_REASONS = ("low_contrast", "out_of_range")
+_WORTH_A_MOVE_PX = 0.45
+_PURSUIT_LINGERS_S = 0.6
+_PURSUIT_PATIENCE_S = 1.2
+
+
+@dataclass
+class _Streak:
+    """How long something has been so without a break."""
+
+    since_s: float = inf
+
+    def lasted(self, is_so: bool, now_s: float) -> float:
+        self.since_s = min(self.since_s, now_s) if is_so else inf
+        return now_s - self.since_s
+
+
+class ContinuousFocus:
+    """Keeps one subject in focus. `pause`, `resume` and `aim` may be called from any thread."""
+
+    def __init__(
+        self,
+        focuser: Searcher,
+        subject: Subject = Region(),
+        on_change: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._focuser = focuser
+        self._subject = subject
+        self._on_change = on_change
+        self.state: State = "idle"
+        self.reason: str | None = None
+        self.pause_state: PauseState = "running"
+        self._must_search = True
+        self._interrupted = False
+        self._region = Region()
+        self._vigil: Vigil | None = None
+        self._failures = 0
+        self._cycle_s = 0.13
+
+    def aim(self, subject: Subject) -> None:
+        """Search afresh, for this subject."""
+        self._subject, self._failures, self._must_search = subject, 0, True
+
+    def pause(self, deferred: bool = False) -> None:
+        """Hold the lens still: at once, or if `deferred` when the scan under way has ended."""
+        waits = deferred and self.state == "scanning" and self.pause_state != "paused"
+        self._set_pause("pausing" if waits else "paused")
+
+    def resume(self) -> None:
+        self._set_pause("running")
+
+    def follow(self) -> Routine[None]:
+        """Runs until it is interrupted. Running it again carries on from there."""
+        self._interrupted = False
+        if self.state == "scanning" and not self._vigil:  # a camera fault cut the last search off
+            self._must_search = True
+        try:
+            while not self._interrupted:
+                seen = yield from look()
+                if self.pause_state != "running":
+                    self._set_pause("paused")
+                elif self._must_search:
+                    yield from self._search(seen)
+                elif self._vigil:
+                    yield from self._keep(self._vigil, seen)
+                else:
+                    yield from self._wait_for_change(seen)
+        except Interrupted:
+            return
+
+    def _undisturbed(self) -> bool:
+        return self.pause_state == "running" and not (self._must_search or self._interrupted)
+
+    def _search(self, seen: Seen) -> Routine[None]:
+        self._must_search, self._vigil = False, None
+        self._set_state("scanning")
+        search = self._focuser.search(self._subject, seen.time_s + _SEARCH_S)
+        outcome, seen = yield from self._supervise(search, seen)
+        self._region = outcome.region
+        if outcome.focused:
+            self._vigil, self._failures = Vigil(self._focuser.estimator, outcome.region, seen), 0
+            self._set_state("focused")
+        elif self._interrupted or outcome.reason == "cancelled":
+            self._must_search = True
+            self._set_state("idle")
+        else:
+            self._failures += 1
+            self._set_state("failed", outcome.reason)
+
+    def _supervise(self, search: Routine[Outcome], seen: Seen) -> Routine[tuple[Outcome, Seen]]:
+        """Passes a search's requests on, ends it for a pause, and keeps its last frame."""
+        stopped = False
+        try:
+            request = next(search)
+            while True:
+                try:
+                    answer = yield request
+                    if isinstance(answer, Seen):
+                        seen = answer
+                        if not stopped and (self.pause_state == "paused" or self._must_search):
+                            stopped = True
+                            request = search.throw(Interrupted("cancelled"))
+                            continue
+                except Interrupted as interruption:
+                    self._interrupted = stopped = True
+                    request = search.throw(interruption)
+                else:
+                    request = search.send(answer)
+        except StopIteration as finished:
+            return finished.value, seen
+
+    def _keep(self, vigil: Vigil, seen: Seen) -> Routine[None]:
+        """Holds focus, and follows the subject while that takes no more than small moves."""
+        blurred, blank, not_sharp = _Streak(), _Streak(), _Streak()
+        pursuit, pursued_s = Pursuit(), -inf
+        while self._undisturbed():
+            now_s, verdict = seen.time_s, vigil.judge(seen)
+            unsharp_s = not_sharp.lasted(verdict in (Verdict.SOFTER, Verdict.BLURRED), now_s)
+            if blank.lasted(verdict is Verdict.BLANK, now_s) >= HOLD_S:
+                self._set_state("failed", "low_contrast")
+            elif verdict is Verdict.SHARP:
+                self._set_state("focused")
+            drifting = verdict is Verdict.SOFTER and unsharp_s >= HOLD_S
+            if (
+                blurred.lasted(verdict is Verdict.BLURRED, now_s) >= HOLD_S
+                or unsharp_s >= HOLD_S + _PURSUIT_PATIENCE_S
+                or (drifting and not self._can_pursue())
+            ):
+                yield from self._search(seen)
+                return
+            moved = False
+            if vigil.softening and verdict is not Verdict.BLURRED:
+                pursuit.add(Sighting(now_s, self._focuser.odometer.reading, vigil.softening))
+                if drifting or now_s - pursued_s < _PURSUIT_LINGERS_S:
+                    moved = yield from self._pursue(pursuit, vigil, seen)
+            seen = yield from look()
+            if moved:
+                pursued_s = seen.time_s
+                self._cycle_s += (seen.time_s - now_s - self._cycle_s) / 4
+
+    def _can_pursue(self) -> bool:
+        known = self._focuser.blur_px_per_step, self._focuser.odometer.backlash
+        return None not in known
+
+    def _pursue(self, pursuit: Pursuit, vigil: Vigil, seen: Seen) -> Routine[bool]:
+        odometer, px_per_step = self._focuser.odometer, self._focuser.blur_px_per_step
+        if not (px_per_step and vigil.softening):
+            return False
+        if vigil.softening.px2 < 0:
+            pursuit.rebase(-vigil.softening.px2)
+            vigil.rekey(seen.pixels)
+        # Positive LPMR means focused too near, so the subject lies farther.
+        lpmr = float(self._focuser.estimator.estimate(seen.pixels, [self._region]).lpmr[0])
+        room = odometer.room(NEAR)[1], odometer.room(FAR)[1]
+        # The frame is one lag old, the move takes the rest of a cycle, and it must serve for the
+        # next cycle too.
+        distance = pursuit.forecast(1.4 * self._cycle_s, px_per_step, lpmr, room)
+        steps = odometer.steps_by(distance) if abs(distance) * px_per_step > _WORTH_A_MOVE_PX else 0
+        if steps:
+            if vigil.softening.exceeds(1.0):
+                self._set_state("scanning")
+            yield from drive(steps)
+        return bool(steps)
+
+    def _wait_for_change(self, seen: Seen) -> Routine[None]:
+        """After a failure. A view that has been tried is not tried again, nor is a blank one."""
+        failed_view, changed = Keyframe(seen.pixels, self._region), _Streak()
+        retry = self.reason not in _FINAL_REASONS and self._failures <= _RETRIES
+        backoff_s = min(2.0 ** min(self._failures - 1, 10) - 1, _LONGEST_BACKOFF_S)
+        not_before_s = seen.time_s + backoff_s
+        while self._undisturbed():
+            seen = yield from look()
+            softening = failed_view.compare(seen.pixels)
+            differs = not softening or softening.exceeds(1.0) or softening.is_sharper(1.0)
+            worth_trying = (retry or differs) and not is_blank(seen.pixels, self._region)
+            if changed.lasted(worth_trying, seen.time_s) >= HOLD_S and seen.time_s >= not_before_s:
+                self._must_search = True
+
+    def _set_state(self, state: State, reason: str | None = None) -> None:
+        if (state, reason) != (self.state, self.reason):
+            self.state, self.reason = state, reason
+            self._on_change()
+
+    def _set_pause(self, pause_state: PauseState) -> None:
+        if pause_state != self.pause_state:
+            self.pause_state = pause_state
+            self._on_change()

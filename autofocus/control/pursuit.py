@@ -1,0 +1,98 @@
+"""Where a moving subject will be, from how blurred it was at the lens's last few positions.
+
+Blur has no sign, but a subject moves smoothly and the lens moves in known jumps. So only one path
+fits the blur on both sides of a jump.
+"""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from autofocus.arrays import Array
+from autofocus.control.keyframe import Softening
+
+_MEMORY_S = 0.9
+_ACCELERATION_PX_PER_S2 = 4.0
+_TYPICAL_SPEED_PX_PER_S = 4.0
+_BLUR_ERROR = 0.12
+_TAIL = 4.0  # degrees of freedom: a frame with something passing through it counts for little
+
+# The hypotheses: an error in blur per step, a speed, and a defocus as a share of the widest.
+_GAINS = np.array([0.7, 0.85, 1.0, 1.18, 1.4], np.float32)[:, None, None]
+_SPEEDS_PX_PER_S = (np.sinh(np.linspace(-3.7, 3.7, 41)).astype(np.float32))[:, None]
+_SHARES = np.linspace(-1, 1, 49, dtype=np.float32)
+_LOG_PRIOR = (
+    -np.square(np.log(_GAINS) / 0.25) / 2 - np.abs(_SPEEDS_PX_PER_S) / _TYPICAL_SPEED_PX_PER_S
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    time_s: float
+    reading: float
+    softening: Softening
+
+
+@dataclass
+class Pursuit:
+    """The recent past of one subject. Distances are in steps, along the odometer's reading."""
+
+    sightings: list[Sighting] = field(default_factory=list)
+
+    def add(self, sighting: Sighting) -> None:
+        recent = [each for each in self.sightings if sighting.time_s - each.time_s < _MEMORY_S]
+        self.sightings = [*recent[-40:], sighting]
+
+    def rebase(self, sharper_by_px2: float) -> None:
+        """Restates the past against a keyframe that is this much sharper."""
+        self.sightings = [
+            replace(
+                each, softening=replace(each.softening, px2=each.softening.px2 + sharper_by_px2)
+            )
+            for each in self.sightings
+        ]
+
+    def forecast(
+        self,
+        ahead_s: float,
+        blur_px_per_step: float,
+        log_odds_farther: float,
+        room: tuple[float, float],
+    ) -> float:
+        """How far from the lens focus will lie, `ahead_s` after the last sighting.
+
+        `room` is how far the lens can go nearer and farther. Where both sides still fit, this
+        commits to the likelier one, since a move settles the matter and their mean does not.
+        """
+        last = self.sightings[-1]
+        offsets_px = _SHARES * (1.0 + 1.3 * np.sqrt(max(last.softening.px2, 0)))
+        log_posterior = _LOG_PRIOR + self._log_likelihood(offsets_px, blur_px_per_step)
+        log_posterior += np.sign(offsets_px) * log_odds_farther / 2
+        steps_per_px = 1 / (blur_px_per_step * _GAINS)
+        out_of_reach = (offsets_px * steps_per_px < -room[0]) | (
+            offsets_px * steps_per_px > room[1]
+        )
+        log_posterior -= 2 * out_of_reach
+        weights = np.exp(log_posterior - log_posterior.max())
+        distances = (offsets_px + _SPEEDS_PX_PER_S * ahead_s) * steps_per_px
+        farther = distances > 0
+        side = farther if weights[farther].sum() > weights.sum() / 2 else ~farther
+        return float(np.clip(np.average(distances, weights=weights * side), -room[0], room[1]))
+
+    def _log_likelihood(self, offsets_px: Array, blur_px_per_step: float) -> Array:
+        last = self.sightings[-1]
+        total = np.zeros((len(_GAINS), len(_SPEEDS_PX_PER_S), len(offsets_px)), np.float32)
+        for sighting in self.sightings:
+            age_s, softening = last.time_s - sighting.time_s, sighting.softening
+            lens_px = (sighting.reading - last.reading) * blur_px_per_step * _GAINS
+            expected_px = np.abs(offsets_px - _SPEEDS_PX_PER_S * age_s - lens_px)
+            seen_px = max(softening.px2, 0) ** 0.5
+            # The older a sighting, the farther a change of pace may have taken the subject.
+            variance_px2 = (
+                ((seen_px**2 + softening.deviation_px2) ** 0.5 - seen_px) ** 2
+                + (_BLUR_ERROR * seen_px) ** 2
+                + (_ACCELERATION_PX_PER_S2 * age_s**2 / 2) ** 2
+                + 0.01
+            )
+            total -= np.log1p(np.square(expected_px - seen_px) / (_TAIL * variance_px2))
+        return total * (_TAIL + 1) / 2

@@ -1,0 +1,164 @@
+"""Focus stacks: one pass to find every part of the subject, and one to shoot them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from math import ceil
+
+import numpy as np
+
+from autofocus.arrays import Array
+from autofocus.control.cues import log_sharpness
+from autofocus.control.measure_blur import blur_curve
+from autofocus.control.measure_rig import MeasurementFailed, Rig
+from autofocus.control.positions import home, known_travel, move_to
+from autofocus.control.routine import Routine, look
+from autofocus.control.ruler import SIGNIFICANT, Mark, Noise, Ruler, signature
+from autofocus.control.searcher import Searcher
+from autofocus.control.stack_plan import Depth, fewest_shots, focus_depth, slopes_between
+from autofocus.estimation.estimator import Estimate
+from autofocus.region import Region
+
+_TILE_PX = 64
+_TILES_ACROSS = 10
+_FINEST_STRIDE_PX = 1.0
+_LONGEST_STRIDE_PX = 6.0
+_MOST_STOPS = 400
+_FEWEST_STOPS = 8
+_STOPS_IF_BLUR_UNKNOWN = 60
+
+
+@dataclass(frozen=True)
+class StackPlan:
+    positions: list[int]
+    """One for each shot, in steps from the near stop, increasing."""
+    regions: int
+    """How many regions have detail that the lens can bring into focus."""
+    covered: int
+    """How many of those are in focus in some shot. A coarse motor may step over the rest."""
+    ruler: Ruler = field(repr=False)
+    noise: Noise = field(repr=False)
+
+
+@dataclass
+class _Scan:
+    """What each stop of the first pass showed."""
+
+    marks: list[Mark] = field(default_factory=list)
+    estimates: list[Estimate] = field(default_factory=list)
+    sharpness: list[list[float]] = field(default_factory=list)
+
+
+def plan_stack(focuser: Searcher, region: Region = Region(0, 0, 1, 1)) -> Routine[StackPlan]:
+    """Scans from the near stop to the far one. The lens must have been measured."""
+    odometer, travel = focuser.odometer, known_travel(focuser.odometer)
+    still = yield from Rig().hold_still()
+    grid = tile_grid(region, *still[0].pixels.shape[:2])
+    began = odometer.position if odometer.homed else None
+    scan = yield from _scan(focuser, [tile for row in grid for tile in row])
+    found = _depths(focuser, scan)
+    depths = [depth for depth in found if depth]
+    if not depths:
+        if began is not None:
+            yield from move_to(odometer, began)
+        raise MeasurementFailed(
+            "low_contrast",
+            "Nothing in the region comes into focus. Add light, choose a region with detail, "
+            "or move the camera back if the subject is nearer than the lens can focus.",
+        )
+    rows = [found[first : first + len(grid[0])] for first in range(0, len(found), len(grid[0]))]
+    positions = fewest_shots([*depths, *slopes_between(rows)], odometer.min_step or 1, travel)
+    covered = sum(any(d.nearest <= shot <= d.farthest for shot in positions) for d in depths)
+    noise = Noise.of(still)
+    return StackPlan(positions, len(depths), covered, Ruler(scan.marks, noise), noise)
+
+
+def tile_grid(region: Region, height_px: int, width_px: int) -> list[list[Region]]:
+    """Rows of squares that overlap by half, so that no detail falls between two of them."""
+    side_px = max(_TILE_PX, width_px / _TILES_ACROSS)
+    tops, height = _starts(region.y, region.height, side_px / height_px)
+    lefts, width = _starts(region.x, region.width, side_px / width_px)
+    return [[Region(left, top, width, height) for left in lefts] for top in tops]
+
+
+def _starts(start: float, length: float, side: float) -> tuple[list[float], float]:
+    side = min(side, length)
+    count = round(2 * (length - side) / side) + 1
+    return np.linspace(start, start + length - side, count).tolist(), side
+
+
+def _scan(focuser: Searcher, tiles: Sequence[Region]) -> Routine[_Scan]:
+    odometer, travel, scan = focuser.odometer, known_travel(focuser.odometer), _Scan()
+    yield from home(odometer)
+    while True:
+        pixels = (yield from look()).pixels
+        scan.marks.append(Mark(odometer.position, signature(pixels)))
+        scan.estimates.append(focuser.estimator.estimate(pixels, list(tiles)))
+        scan.sharpness.append([log_sharpness(_patch(pixels, tile)) for tile in tiles])
+        if odometer.position > travel - (odometer.min_step or 1) / 2:
+            return scan
+        stride = _stride(focuser, scan.estimates[-1])
+        yield from move_to(odometer, min(odometer.position + stride, travel))
+
+
+def _patch(pixels: Array, tile: Region) -> Array:
+    return pixels[tile.pixels(pixels.shape[0], pixels.shape[1], _TILE_PX)]
+
+
+def _stride(focuser: Searcher, estimate: Estimate) -> int:
+    """Short where anything is near focus, and long through empty space."""
+    travel, unit = known_travel(focuser.odometer), focuser.odometer.min_step or 1
+    steps = travel / _STOPS_IF_BLUR_UNKNOWN
+    if px_per_step := focuser.blur_px_per_step:
+        clear_px = estimate.blur[estimate.usable].min(initial=np.inf)
+        steps = np.clip(0.4 * clear_px, _FINEST_STRIDE_PX, _LONGEST_STRIDE_PX) / px_per_step
+    steps = min(steps, travel / _FEWEST_STOPS)
+    return unit * max(int(steps / unit), ceil(travel / _MOST_STOPS / unit))
+
+
+def _depths(focuser: Searcher, scan: _Scan) -> list[Depth | None]:
+    positions = np.array([mark.steps for mark in scan.marks])
+    sharpness = np.array(scan.sharpness).T
+    blur_px = np.array([np.where(each.usable, each.blur, np.nan) for each in scan.estimates]).T
+    half_depths = _half_depths(focuser, scan, positions[sharpness.argmax(axis=1)])
+    return [
+        focus_depth(positions, *region)
+        for region in zip(sharpness, blur_px, half_depths, strict=True)
+    ]
+
+
+def _half_depths(focuser: Searcher, scan: _Scan, peaks: Array) -> list[float | None]:
+    """Steps from focus to the circle of confusion, where the profile says how large that is."""
+    travel, tolerance_px = known_travel(focuser.odometer), focuser.tolerance_px
+    positions = np.array([mark.steps for mark in scan.marks])
+    curve = blur_curve(positions, scan.estimates, travel)
+    if not (tolerance_px and curve):
+        return [None] * len(peaks)
+    return list(tolerance_px / np.interp(peaks, np.linspace(0, travel, len(curve)), curve))
+
+
+class StackRun:
+    """Takes the lens to each shot in turn, always toward infinity, as the scan went."""
+
+    def __init__(self, focuser: Searcher, plan: StackPlan) -> None:
+        self._odometer = focuser.odometer
+        self._plan = plan
+        self._shots = 0
+
+    def advance(self) -> Routine[int]:
+        """Moves to the next shot and returns its position, once the frames agree that it moved."""
+        if not self._shots:
+            yield from home(self._odometer)
+        origin, position = self._odometer.position, self._plan.positions[self._shots]
+        before = signature((yield from look()).pixels)
+        yield from move_to(self._odometer, position)
+        change = self._plan.noise.distance(before, signature((yield from look()).pixels))
+        expected = self._plan.ruler.change_between(origin, position)
+        if expected > SIGNIFICANT and change < expected / 2:
+            self._odometer.forget_position()
+            raise MeasurementFailed(
+                "drive_fault",
+                f"The lens did not move for shot {self._shots + 1} of {len(self._plan.positions)}. "
+                "Check that it turns freely and that body and lens are switched to AF.",
+            )
+        self._shots += 1
+        return position

@@ -1,0 +1,110 @@
+"""From each region's sharpness along the travel to the fewest shots that cover them all."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from math import ceil, floor, log
+
+import numpy as np
+
+from autofocus.arrays import Array
+
+_IN_FOCUS = log(0.905)
+_CLEAR_PEAK = log(1.4)
+_SHARP_ENOUGH_PX = 3.0
+_RAMP_TILES = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Depth:
+    """Where the lens puts one region in focus, in steps from the near stop."""
+
+    nearest: float
+    best: float
+    farthest: float
+
+
+def focus_depth(
+    positions: Array, log_sharpness: Array, blur_px: Array, half_depth: float | None
+) -> Depth | None:
+    """None for a region that is blank, or that no position brings into focus.
+
+    `blur_px` is NaN where the estimator found nothing to use. The depth of field is `half_depth`
+    to each side if that is known, and otherwise as far as 90% of the peak's sharpness lasts.
+    """
+    peak = int(np.argmax(log_sharpness))
+    # A blank region beside an edge has a peak too, where the edge's blur spills into it.
+    if np.ptp(log_sharpness) < _CLEAR_PEAK or not blur_px[peak] < _SHARP_ENOUGH_PX:
+        return None
+    best = _vertex(positions, log_sharpness, peak)
+    if half_depth:
+        return Depth(best - half_depth, best, best + half_depth)
+    losses = log_sharpness - log_sharpness[peak]
+    nearest = _crossing(positions[peak::-1], losses[peak::-1])
+    return Depth(min(nearest, best), best, max(_crossing(positions[peak:], losses[peak:]), best))
+
+
+def _vertex(positions: Array, values: Array, peak: int) -> float:
+    middle = min(max(peak, 1), len(positions) - 2)
+    three = slice(middle - 1, middle + 2)
+    curve, slope, _ = np.polyfit(positions[three] - positions[middle], values[three], 2)
+    if curve >= 0:
+        return float(positions[peak])
+    return float(np.clip(positions[middle] - slope / curve / 2, *positions[three][::2]))
+
+
+def _crossing(positions: Array, losses: Array) -> float:
+    """Going away from the peak, where sharpness first falls out of focus."""
+    fallen = np.flatnonzero(losses < _IN_FOCUS)
+    if not len(fallen):
+        return float(positions[-1])
+    pair = [fallen[0], fallen[0] - 1]
+    return float(np.interp(_IN_FOCUS, losses[pair], positions[pair]))
+
+
+def slopes_between(grid: Sequence[Sequence[Depth | None]]) -> Iterator[Depth]:
+    """The depths between neighbouring regions on a surface that recedes steadily.
+
+    A steep surface changes by more than a depth of field from one region to the next, and would
+    otherwise come out in sharp and soft bands. A step from one object to another is left empty.
+    """
+    for line in (*grid, *zip(*grid, strict=True)):
+        for first in range(len(line) - _RAMP_TILES + 1):
+            run = [depth for depth in line[first : first + _RAMP_TILES] if depth]
+            rises = np.diff([depth.best for depth in run])
+            if len(run) < _RAMP_TILES or not _steady(rises):
+                continue
+            half = float(np.median([depth.farthest - depth.nearest for depth in run])) / 2
+            if 0 < 2 * half < np.abs(rises).min():
+                count = ceil(4 * abs(rises.sum()) / half)
+                for best in np.linspace(run[0].best, run[-1].best, count):
+                    yield Depth(best - half, best, best + half)
+
+
+def _steady(rises: Array) -> bool:
+    return bool(abs(np.sign(rises).sum()) == len(rises) and np.ptp(rises) < np.abs(rises).min())
+
+
+def fewest_shots(depths: Sequence[Depth], unit: int, travel: int) -> list[int]:
+    """Increasing multiples of `unit`, with one in every depth or else as near as can be.
+
+    Taking the depths by their far ends gives the fewest. Each shot then moves, within the room
+    that its regions leave it, to where most of them are sharpest.
+    """
+    spans = sorted((_in_units(depth, unit, travel // unit) for depth in depths), key=lambda s: s[2])
+    shots = []
+    while spans:
+        limit = spans[0][2]
+        served = [span for span in spans if span[0] <= limit]
+        spans = [span for span in spans if span[0] > limit]
+        ideal = round(float(np.median([span[1] for span in served])))
+        shots.append(unit * min(max(ideal, *(span[0] for span in served)), limit))
+    return shots
+
+
+def _in_units(depth: Depth, unit: int, last: int) -> tuple[int, int, int]:
+    best = min(max(round(depth.best / unit), 0), last)
+    return (
+        min(max(ceil(depth.nearest / unit), 0), best),
+        best,
+        max(min(floor(depth.farthest / unit), last), best),
+    )

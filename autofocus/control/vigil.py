@@ -1,0 +1,103 @@
+"""Watching a subject between searches, and saying what each frame shows of its focus."""
+
+from enum import Enum, auto
+from math import inf
+
+import numpy as np
+
+from autofocus.arrays import Array
+from autofocus.control import cues as cue
+from autofocus.control.keyframe import Keyframe, Softening
+from autofocus.control.routine import Seen
+from autofocus.estimation.estimator import Estimator
+from autofocus.region import Region
+
+_NOTICEABLE_PX = 0.45
+_FOLLOWABLE_PX = 6.0
+_CHANGE_OF_LIGHT = 0.12
+# With no keyframe to compare with, blur is judged from one frame, which is far less certain.
+_BLURRED_IN_MOTION_PX = 2.5
+_BLURRED_AT_REST_PX = 1.2
+_REST_S = 1.0
+
+
+class Verdict(Enum):
+    SHARP = auto()
+    SOFTER = auto()
+    """The same subject, by an amount that is known."""
+    BLURRED = auto()
+    """Something else, or the same thing too blurred to tell."""
+    BLANK = auto()
+
+
+class Vigil:
+    """Starts from a frame in focus, and keeps its keyframe fresh as the light and the view drift."""
+
+    def __init__(self, estimator: Estimator, region: Region, seen: Seen) -> None:
+        self._estimator = estimator
+        self._region = region
+        self._focused_blur_px = self._blur_px(seen.pixels)
+        self._unchecked_since_s = inf
+        self.softening: Softening | None = None
+        """Of the last frame, if it showed the same subject."""
+        self.rekey(seen.pixels)
+
+    def rekey(self, pixels: Array) -> None:
+        self._keyframe = Keyframe(pixels, self._region)
+        self._level = _level(pixels, self._region)
+
+    def judge(self, seen: Seen) -> Verdict:
+        shift_px = self._keyframe.shift_px
+        self.softening = softening = self._keyframe.compare(seen.pixels)
+        if softening is None:
+            return self._judge_new_view(seen)
+        if softening.exceeds(_NOTICEABLE_PX):
+            return Verdict.BLURRED if softening.px2 > _FOLLOWABLE_PX**2 else Verdict.SOFTER
+        if self._unchecked_since_s < inf:
+            moving = not np.array_equal(shift_px, self._keyframe.shift_px)
+            return self._check_at_rest(seen, moving)
+        # A tone curve turns a change of light into a small change of apparent blur.
+        relit = abs(np.log(_level(seen.pixels, self._region) / self._level)) > _CHANGE_OF_LIGHT
+        if softening.px2 < 0 and (relit or softening.is_sharper(_NOTICEABLE_PX)):
+            self.rekey(seen.pixels)
+        elif relit and self._excess_px(seen.pixels) < _NOTICEABLE_PX:
+            self.rekey(seen.pixels)
+        return Verdict.SHARP
+
+    def _judge_new_view(self, seen: Seen) -> Verdict:
+        if is_blank(seen.pixels, self._region):
+            return Verdict.BLANK
+        if self._excess_px(seen.pixels) > _BLURRED_IN_MOTION_PX:
+            return Verdict.BLURRED
+        self.rekey(seen.pixels)
+        self._unchecked_since_s = seen.time_s
+        return Verdict.SHARP
+
+    def _check_at_rest(self, seen: Seen, moving: bool) -> Verdict:
+        """A view that no search has seen is held to a closer limit once it stops moving."""
+        if moving:
+            self._unchecked_since_s = seen.time_s
+        if seen.time_s - self._unchecked_since_s < _REST_S:
+            return Verdict.SHARP
+        if self._excess_px(seen.pixels) > _BLURRED_AT_REST_PX:
+            return Verdict.BLURRED
+        self._unchecked_since_s = inf
+        return Verdict.SHARP
+
+    def _excess_px(self, pixels: Array) -> float:
+        return self._blur_px(pixels) - self._focused_blur_px
+
+    def _blur_px(self, pixels: Array) -> float:
+        return float(self._estimator.estimate(pixels, [self._region]).blur[0])
+
+
+def is_blank(pixels: Array, region: Region) -> bool:
+    return not cue.has_texture(cue.patch_cues(_patch(pixels, region), 0.0, 0.0))
+
+
+def _level(pixels: Array, region: Region) -> float:
+    return float(_patch(pixels, region)[::4, ::4].mean()) + 1
+
+
+def _patch(pixels: Array, region: Region) -> Array:
+    return pixels[region.pixels(pixels.shape[0], pixels.shape[1], cue.LEAST_REGION_PX)]
