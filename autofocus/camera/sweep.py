@@ -5,6 +5,7 @@ from pathlib import Path
 
 from autofocus.arrays import Frame
 from autofocus.camera.gears import Gears
+from autofocus.camera.protocol import Photograph
 from autofocus.control.motor import Motor
 from autofocus.errors import BadInput, EndStop, NoCamera
 from autofocus.imagefiles.reader import read_picture
@@ -67,10 +68,14 @@ class SweepCamera:
 
     def frame(self) -> Frame:
         path = self.files[self.index]
-        if path.suffix.lower() not in JPEG_SUFFIXES:
-            return read_picture(path).pixels
+        is_jpeg = path.suffix.lower() in JPEG_SUFFIXES
+        return self.capture()[0].data if is_jpeg else read_picture(path).pixels
+
+    def capture(self) -> list[Photograph]:
+        """The file in view, untouched."""
+        path = self.files[self.index]
         try:
-            return path.read_bytes()
+            return [Photograph(path.name, path.read_bytes())]
         except OSError as error:
             raise NoCamera(f"Cannot read {path}: {error.strerror}. Put it back.") from None
 

@@ -1,8 +1,10 @@
 """The simulated world: a scene, a lens and a sensor, with the truth that tests compare against."""
 
+from dataclasses import replace
 from io import BytesIO
 
 import numpy as np
+from msgspec import structs
 from PIL import Image
 
 from autofocus.arrays import Array
@@ -35,6 +37,7 @@ class Simulator:
             position = _START_SHARE_OF_TRAVEL * self.settings.travel_steps
         self.lens = LensMotor(self.settings, position)
         self.view = View()
+        self._seed = seed
         self._imager = Imager(self.scene, self.settings, seed)
         self._shots = 0
 
@@ -61,6 +64,14 @@ class Simulator:
 
     def turn_ring(self, steps: float) -> None:
         self.lens.turn_ring(steps, self.clock.now())
+
+    def set_iris(self, f_number: float) -> None:
+        """Changes the pupil's size, and leaves the brightness and the aberrations as they are."""
+        optics = self.settings.optics
+        if f_number != optics.lens.f_number:
+            lens = structs.replace(optics.lens, f_number=f_number)
+            self.settings = replace(self.settings, optics=replace(optics, lens=lens))
+            self._imager = Imager(self.scene, self.settings, self._seed)
 
     def frame_numbered(self, number: int) -> bytes:
         """Frame n is ready n frame periods after time 0, and shows an earlier moment."""

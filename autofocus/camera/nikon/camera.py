@@ -29,6 +29,7 @@ class NikonCamera:
 
     def __init__(self, connection: Connection) -> None:
         self.latency_s = UNMEASURED_LATENCY_S
+        self.start_settings = {nikon.Property.LIVE_VIEW_MODE: nikon.TRIPOD}
         self.connection = connection
         self._stream = Stream(self._fetch)
         self._drive = Drive(self._send_move)
@@ -115,7 +116,7 @@ class NikonCamera:
         self.connection.collect()  # a picture left in memory would block Live View
         self._needs_restoring = True
         try:
-            self.connection.ask("start_live_view", limit_s=SLOW_S)
+            self.connection.ask("start_live_view", self.start_settings, limit_s=SLOW_S)
         except NoCamera:
             raise
         except CameraError as error:

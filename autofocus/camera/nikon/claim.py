@@ -7,20 +7,18 @@ from pathlib import Path
 from typing import IO
 from urllib.parse import quote
 
-from platformdirs import user_state_path
-
 from autofocus.camera.nikon.errors import CameraInUse
 
 _ORPHAN_PATIENCE_S = 10.0
 
 
-def state_file(key: str, suffix: str) -> Path:
-    return user_state_path("autofocus") / "cameras" / f"{quote(key, safe='')}{suffix}"
+def state_file(folder: Path, key: str, suffix: str) -> Path:
+    return folder / f"{quote(key, safe='')}{suffix}"
 
 
-def claim(port: str, owner_pid: int, owner_command: str) -> IO[bytes] | None:
+def claim(folder: Path, port: str, owner_pid: int, owner_command: str) -> IO[bytes] | None:
     """Holds the port until the file is closed. Raises `CameraInUse`, naming whoever has it."""
-    path = state_file(port, ".lock")
+    path = state_file(folder, port, ".lock")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         file = path.open("a+b", buffering=0)

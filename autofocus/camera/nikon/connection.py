@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from platformdirs import user_data_path, user_state_path
+
 from autofocus.camera.child import Child, ChildLost
 from autofocus.camera.nikon.errors import POWER_CYCLE, LinkLost
-from autofocus.camera.nikon.pictures import default_rescue_folder
 from autofocus.errors import AutofocusError, CameraError, NoCamera
 
 WORKER = "autofocus.camera.nikon.worker"
@@ -37,8 +38,9 @@ class Address:
 
     def open_in(self, worker: Child) -> None:
         owner = (os.getpid(), shlex.join([Path(sys.argv[0]).name, *sys.argv[1:]]))
-        folder = (self.rescue_folder or default_rescue_folder()).absolute()
-        _call(worker, "open", self.port, self.model, folder, owner, limit_s=_OPENING_S)
+        rescued = self.rescue_folder or user_data_path("autofocus") / "rescued"
+        folders = (rescued.absolute(), user_state_path("autofocus") / "cameras")
+        _call(worker, "open", self.port, self.model, *folders, owner, limit_s=_OPENING_S)
 
 
 class Connection:
@@ -58,7 +60,11 @@ class Connection:
 
     def ask(self, method: str, *arguments: object, limit_s: float = QUICK_S) -> Any:
         """Calls a method of the worker's `Session`."""
-        return self._call("ask", method, *arguments, limit_s=limit_s)
+        return self._call("ask", "session", method, *arguments, limit_s=limit_s)
+
+    def probe(self, method: str, *arguments: object) -> Any:
+        """Calls a method of the worker's `Probes`."""
+        return self._call("ask", "probes", method, *arguments, limit_s=_OPENING_S)
 
     def collect(self) -> None:
         self.ask("collect", limit_s=_DOWNLOAD_S)

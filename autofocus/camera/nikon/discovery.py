@@ -18,32 +18,37 @@ PLUG_IN = "Plug it in, turn it on, and check the set-up with `autofocus doctor`.
 
 # Shoot to memory and never refocus; and do not serve properties from a cache 2 s old.
 _SETTINGS = "ptp2=capturetarget=sdram\nptp2=autofocus=off\nptp2=cachetime=0\n"
+_WHEEL_DRIVERS = os.environ.get("IOLIBS")
 
 
 @contextmanager
 def isolated_library(port: str) -> Iterator[None]:
     """Gives libgphoto2 our own settings, and only the driver for this kind of port.
 
-    It reads its settings once, and writes them only while connecting. Every driver that it loads
-    probes its devices, serial ports and disks among them.
+    Every driver that it loads probes its devices, serial ports and disks among them. It reads its
+    settings once but may write them at any time, so this process is left with no home folder.
     """
-    saved = os.environ.copy()
     drivers = ("ptpip",) if port.startswith("ptpip:") else ("usb1", "vusb")
     with TemporaryDirectory(prefix="autofocus-gphoto-") as home:
         settings = Path(home, ".gphoto", "settings")
         settings.parent.mkdir()
         settings.write_text(_SETTINGS)
         os.environ.update(HOME=home, XDG_CONFIG_HOME=home)
-        if "IOLIBS" in saved:
-            os.environ["IOLIBS"] = str(settings.parent)
-            for driver in Path(saved["IOLIBS"]).iterdir():
+        if _WHEEL_DRIVERS:
+            os.environ["IOLIBS"] = home
+            for driver in Path(_WHEEL_DRIVERS).iterdir():
                 if driver.stem in drivers:
-                    (settings.parent / driver.name).symlink_to(driver)
+                    Path(home, driver.name).symlink_to(driver)
         try:
             yield
         finally:
-            os.environ.clear()
-            os.environ.update(saved)
+            os.environ.update(HOME=os.devnull, XDG_CONFIG_HOME=os.devnull)
+
+
+def library_version() -> str:
+    """Raises if the library cannot load its driver for the D700."""
+    _abilities(D700_MODEL)
+    return f"{gp.gp_library_version(gp.GP_VERSION_SHORT)[0]}, through gphoto2 {gp.__version__}"
 
 
 def locate(port: str | None, model: str | None) -> tuple[str, str]:

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from pathlib import Path
 
 from autofocus.camera.nikon.claim import state_file
 from autofocus.camera.nikon.properties import Property
@@ -13,8 +14,8 @@ FORMAT_VERSION = 1
 class Journal:
     """Disk faults are passed over: they must not stop focusing, and the card needs no entry."""
 
-    def __init__(self, body_key: str) -> None:
-        self._path = state_file(body_key, ".json")
+    def __init__(self, folder: Path, body_key: str) -> None:
+        self._path = state_file(folder, body_key, ".json")
         self.originals: dict[Property, int] = {}
         with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
             stored = json.loads(self._path.read_bytes())

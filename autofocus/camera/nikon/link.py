@@ -120,7 +120,16 @@ class Link:
                 self._call("file_delete", folder, name)  # only the library's own copy
 
     def _take_event(self) -> bool:
-        kind, path = self._call("wait_for_event", 0)
+        try:
+            kind, path = self._call("wait_for_event", 0)
+        except Refused as refusal:
+            if refusal.code != gp.GP_ERROR:
+                raise
+            # The library downloads inside this call. Only a new session announces the file again.
+            raise LinkLost(
+                "A transfer from the camera was cut short. Check its cable, and leave it on: "
+                "any picture still in its memory is saved when it is next connected."
+            ) from None
         if kind == gp.GP_EVENT_FILE_ADDED:
             self._added.append((path.folder, path.name))
         self.shot_is_complete |= kind == gp.GP_EVENT_CAPTURE_COMPLETE

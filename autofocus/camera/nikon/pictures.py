@@ -5,14 +5,8 @@ from datetime import datetime
 from pathlib import Path
 from tempfile import mkdtemp
 
-from platformdirs import user_data_path
-
 from autofocus.camera.protocol import Photograph
 from autofocus.files import write_atomically
-
-
-def default_rescue_folder() -> Path:
-    return user_data_path("autofocus") / "rescued"
 
 
 class PictureStore:

@@ -31,12 +31,12 @@ _FIRST_FILE_PATIENCE_S = 70.0
 
 
 class Session:
-    def __init__(self, link: Link, pictures: PictureStore) -> None:
+    def __init__(self, link: Link, pictures: PictureStore, state_folder: Path) -> None:
         self._link = link
         self._pictures = pictures
         self._body = " ".join(str(link.get("cameramodel")).split())
         _check_support(link, self._body)
-        self._journal = Journal(f"{self._body}-{link.get('serialnumber')}")
+        self._journal = Journal(state_folder, f"{self._body}-{link.get('serialnumber')}")
         self._zoom = nikon.WHOLE_FRAME
         self._aimed = False
 
@@ -52,8 +52,16 @@ class Session:
         focal_length_mm, f_number = figure(Property.FOCAL_LENGTH), figure(Property.F_NUMBER)
         return Identity(self._body, lens, focal_length_mm or None, f_number or None)
 
-    def start_live_view(self) -> None:
-        self._change(Property.LIVE_VIEW_MODE, nikon.TRIPOD)
+    def change(self, setting: Property, value: int) -> None:
+        """Until Live View stops. A setting that the body lacks or refuses stays as it is."""
+        original = self._link.read(setting)
+        if original is not None and original != value:
+            self._journal.remember(setting, original)
+            self._link.write(setting, value)
+
+    def start_live_view(self, settings: dict[Property, int]) -> None:
+        for setting, value in settings.items():
+            self.change(setting, value)
         self._link.write(Property.RECORDING_MEDIA, nikon.MEMORY)
         try:
             # `viewfinder=1` checks the prohibitions too early, and restarts a running Live View.
@@ -106,7 +114,7 @@ class Session:
             with suppress(Refused):
                 self._put_when_ready("changeafarea", f"{x * width_px:.0f}x{y * height_px:.0f}")
             self._aimed = bool(level)
-        self._change(Property.ZOOM, level)
+        self.change(Property.ZOOM, level)
         self._zoom = self._link.read(Property.ZOOM) or nikon.WHOLE_FRAME
         if self._zoom not in (level, nikon.WHOLE_FRAME):
             raise CameraBusy(f"The camera would not change Live View's zoom. {POWER_CYCLE}")
@@ -144,7 +152,7 @@ class Session:
             self._pictures.rescue_spares()
             if isinstance(error, CameraError):
                 raise
-            raise CaptureFailed(f"The camera did not shoot ({error}). {POWER_CYCLE}") from None
+            raise CaptureFailed(f"The camera gave no picture ({error}). {POWER_CYCLE}") from None
         if not files:
             raise CaptureFailed(f"The shutter was released, but no picture came. {POWER_CYCLE}")
         return files
@@ -196,12 +204,6 @@ class Session:
 
     def _is_live(self) -> bool:
         return self._link.read(Property.LIVE_VIEW_STATUS) == 1
-
-    def _change(self, setting: Property, value: int) -> None:
-        original = self._link.read(setting)
-        if original is not None and original != value:
-            self._journal.remember(setting, original)
-            self._link.write(setting, value)
 
     def _restore(self, setting: Property) -> None:
         original = self._journal.originals.get(setting)

@@ -13,7 +13,7 @@ _LEAST_PERIOD_S = 0.025
 _POLL_S = 0.005
 _BLANK_PERIOD_S = 0.05
 STALL_S = 1.5
-_POLLS_BEFORE_STALL = 5
+_LATE_POLLS = 2
 
 
 class Stream:
@@ -37,9 +37,10 @@ class Stream:
             _sleep_until(self._delivered_s + _LEAST_PERIOD_S)
         else:
             _sleep_until(self._disturbed_s + latency_s)
-        deadline_s, polls = time.monotonic() + STALL_S, 0
-        while time.monotonic() < deadline_s or polls < _POLLS_BEFORE_STALL:
-            polls += 1
+        deadline_s, late_polls = time.monotonic() + STALL_S, 0
+        while late_polls < _LATE_POLLS:
+            # Time alone would blame the camera for a pause of this machine's.
+            late_polls += time.monotonic() > deadline_s
             if self._poll():
                 self._delivered_s = time.monotonic()
                 return self._last

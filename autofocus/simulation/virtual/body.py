@@ -147,6 +147,8 @@ class Body:
     def _start_live_view(self) -> Result:
         if self._settings[Property.PROHIBITIONS].value:
             return Result.INVALID_STATUS
+        if not self.live_view.running:
+            self.simulator.set_iris(self._settings[Property.F_NUMBER].value / nikon.HUNDREDTHS)
         return Result.BUSY if Fault.BUSY_STARTING in self.faults else self.live_view.start()
 
     def _read(self, code: int, describe: bool) -> Reply:

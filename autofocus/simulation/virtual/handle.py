@@ -76,7 +76,7 @@ class VirtualBody:
         return list(self._invoke("body.press_shutter"))
 
     def set_property(self, setting: Property, value: int) -> None:
-        """Changes what the body reports, and not the picture."""
+        """As from the body's own controls. Of them all, only the f-number changes the picture."""
         self._invoke("body.set_property", setting, value)
 
     def change_lens(self, lens_id: int) -> None:

@@ -16,6 +16,7 @@ _REQUEST = struct.Struct("<IHI")
 _HOST_SENDS_DATA = 2
 _LARGEST_PACKET_BYTES = 1 << 16
 _SILENCE_POLL_S = 0.01
+_HANDOVER_S = 0.2
 _CUTS: dict[int, tuple[Fault, ...]] = {
     Operation.GET_FRAME: (Fault.UNPLUG_DURING_FRAME, Fault.RESET_DURING_FRAME),
     Operation.DRIVE_FOCUS: (Fault.UNPLUG_DURING_MOVE,),
@@ -44,6 +45,7 @@ class Responder:
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port: int = self._listener.getsockname()[1]
         self._host: socket.socket | None = None
+        self._seat = threading.Lock()
         threading.Thread(target=self._accept, daemon=True).start()
 
     def unplug(self) -> None:
@@ -75,10 +77,12 @@ class Responder:
 
     def _serve_host(self, connection: socket.socket) -> None:
         with self.lock:
-            if self._host or self._body.faults.strikes(Fault.HELD):
-                connection.sendall(_packet(Packet.REFUSAL, struct.pack("<I", 1)))
-                return
-            self._host = connection
+            held = self._body.faults.strikes(Fault.HELD)
+        # The last host may have hung up a moment ago, unnoticed so far.
+        if held or not self._seat.acquire(timeout=_HANDOVER_S):
+            connection.sendall(_packet(Packet.REFUSAL, struct.pack("<I", 1)))
+            return
+        self._host = connection
         try:
             name = f"{MODEL}\0".encode("utf-16-le")
             welcome = struct.pack(f"<I16x{len(name)}sI", 1, name, 0x10000)
@@ -87,6 +91,7 @@ class Responder:
                 self._transact(connection)
         finally:
             self._host = None
+            self._seat.release()
 
     def _transact(self, connection: socket.socket) -> None:
         _, request = _receive(connection)

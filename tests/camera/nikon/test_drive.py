@@ -1,0 +1,98 @@
+"""Every answer that a drive command can get, through the real libgphoto2."""
+
+import pytest
+
+from autofocus.camera.nikon.drive import LONGEST_COMMAND_STEPS, Answer, Drive
+from autofocus.camera.nikon.errors import ManualFocus, UnsupportedCamera
+from autofocus.errors import DriveFault, EndStop, StepTooSmall
+from autofocus.simulation.virtual.faults import Fault
+from autofocus.simulation.virtual.ptp import Operation
+
+
+@pytest.fixture
+def moves(body):
+    """The drive commands carried out since the test began."""
+    before = len(body.state().moves)
+    return lambda: body.state().moves[before:]
+
+
+def test_equal_moves_are_both_made_and_zero_is_never_sent(camera, moves):
+    for steps in (-300, -300, 0):
+        camera.drive(steps)
+    assert moves() == [-300, -300]
+
+
+def test_a_stop_and_a_small_step_are_told_apart_however_the_body_reports_them(body, camera):
+    with pytest.raises(StepTooSmall):
+        camera.drive(5)
+    with pytest.raises(EndStop):
+        camera.drive(4000)
+    for fault in (Fault.REFUSES_AT_ONCE, Fault.STOP_CALLED_TOO_SMALL):
+        body.clear()
+        body.inject(fault)
+        with pytest.raises(EndStop):
+            camera.drive(2500)
+        with pytest.raises(StepTooSmall):
+            camera.drive(-5)
+
+
+def test_a_move_refused_as_busy_or_outside_live_view_is_made_once(body, camera, moves):
+    body.inject(Fault.BUSY_DRIVE, times=2)
+    camera.drive(200)
+    body.end_live_view()
+    camera.drive(-300)
+    assert moves() == [200, -300]
+
+    body.inject(Fault.BUSY_DRIVE)
+    with pytest.raises(DriveFault, match="too busy"):
+        camera.drive(400)
+    assert moves() == [200, -300]
+
+
+def test_a_move_that_outlasts_the_library_is_awaited_and_not_sent_again(body, camera, sent):
+    body.inject(Fault.SLOW_DRIVE, times=1)
+    camera.drive(200)
+    camera.drive(100)
+    assert sent(Operation.DRIVE_FOCUS) == 2
+
+
+def test_a_lens_that_will_not_move_is_a_fault_with_a_cause(body, camera, sent):
+    start = body.state().position
+    body.inject(Fault.MANUAL_FOCUS)
+    with pytest.raises(ManualFocus, match=r"manual.*Switch the lens"):
+        camera.drive(500)
+    assert sent(Operation.DRIVE_FOCUS) == 0
+
+    body.clear()
+    body.inject(Fault.ALWAYS_TOO_SMALL)
+    for steps in (32767, -32767):
+        with pytest.raises(DriveFault):
+            camera.drive(steps)
+    assert sent(Operation.DRIVE_FOCUS) == 2
+
+    body.clear()
+    body.inject(Fault.INVALID_STATUS)
+    with pytest.raises(EndStop):
+        camera.drive(500)
+    with pytest.raises(DriveFault, match="neither direction"):
+        camera.drive(-500)
+
+    body.inject(Fault.NO_DRIVE)
+    with pytest.raises(UnsupportedCamera, match="does not have one"):
+        camera.drive(500)
+    assert body.state().position == start
+
+
+@pytest.mark.parametrize("steps_per_second", [1000, 12_000, 1_000_000])
+@pytest.mark.parametrize("steps", [-50_000, 3001, 200_001])
+def test_long_moves_go_as_commands_that_the_library_can_wait_for(steps, steps_per_second):
+    commands = []
+
+    def send(part):
+        commands.append(part)
+        return Answer.DONE, abs(part) / steps_per_second
+
+    Drive(send).move(steps)
+    assert sum(commands) == steps
+    assert all(100 <= abs(part) <= LONGEST_COMMAND_STEPS for part in commands)
+    assert all(abs(part) < steps_per_second for part in commands[1:])
