@@ -3,10 +3,12 @@
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from autofocus.arrays import Array
 from autofocus.errors import BadInput
+from autofocus.imagefiles.reader import read_picture
+from autofocus.optics.colour import linear_from_srgb
 
 SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp")
 
@@ -33,12 +35,12 @@ def load_photos(folder: Path | str) -> list[Array]:
 
 
 def load_photo(path: Path) -> Array:
-    try:
-        with Image.open(path) as image:
-            coded = np.asarray(ImageOps.exif_transpose(image).convert("RGB"), np.float32) / 255
-    except (OSError, Image.DecompressionBombError) as error:
-        raise BadInput(f"Cannot read {path} ({error}). Remove or replace it.") from error
-    linear = np.where(coded <= 0.04045, coded / 12.92, ((coded + 0.055) / 1.055) ** 2.4)
+    picture = read_picture(path)
+    if picture.is_mosaic:
+        raise BadInput(f"{path} is a raw file. Develop it into an sRGB picture first.")
+    white = np.iinfo(picture.pixels.dtype).max
+    linear = linear_from_srgb(np.arange(white + 1, dtype=np.float32) / white)[picture.pixels]
+    linear = linear if linear.ndim == 3 else np.dstack([linear] * 3)
     return shrink(linear, min(1.0, LONGEST_SIDE_PX / max(linear.shape)))
 
 

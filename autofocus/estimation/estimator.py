@@ -1,0 +1,109 @@
+"""Defocus in each region of a frame."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from autofocus.arrays import Array, Frame
+from autofocus.errors import BadFrame
+from autofocus.estimation.frames import as_pixels
+from autofocus.estimation.layout import lay_out
+from autofocus.estimation.method import Method, load_method
+from autofocus.estimation.patches import Patches
+from autofocus.estimation.posterior import Posterior
+from autofocus.estimation.scale import Scale, frame_scale
+from autofocus.estimation.texture import has_texture
+from autofocus.profile.schema import Profile
+from autofocus.profile.store import load_profile
+from autofocus.region import Region
+
+BATCH = 64
+"""Patches at a time: few enough to stay in the processor's cache, whatever the frame's size."""
+
+_POOLING_POWER = 0.4
+"""n patches of one scene overlap and share its quirks, so they count as only n to this power."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One entry a region. Those that are not `usable` have entries too, which mean little.
+
+    `blur` is the blur circle's expected diameter in pixels. `magnitude` is the same in dioptres,
+    or NaN if the optics are unknown. `sign` is 1 for focus nearer than the subject, -1 for
+    farther and 0 for unknown, and `lpmr` is its log odds.
+    """
+
+    regions: list[Region]
+    usable: Array
+    blur: Array
+    magnitude: Array
+    sign: Array
+    lpmr: Array
+
+
+@dataclass(frozen=True)
+class Estimator:
+    profile: Profile
+    method: Method
+
+    @classmethod
+    def load(cls, profile: str | Path | Profile = "generic", method: str = "best") -> Self:
+        profile = profile if isinstance(profile, Profile) else load_profile(profile)
+        return cls(profile, load_method(method, profile))
+
+    def estimate(
+        self, frame: Frame, regions: Sequence[Region] | None = None, *, scale: Scale | None = None
+    ) -> Estimate:
+        """By default the regions tile the frame, and the scale is the profile's."""
+        pixels = self.pixels_of(frame)
+        layout = lay_out(*pixels.shape[:2], None if regions is None else tuple(regions))
+        scale = scale or frame_scale(self.profile, *pixels.shape[:2])
+        logits, usable = self._pool(*self.read(pixels, layout.corners), layout.counts)
+        posterior = self.posterior(logits, pixels, scale)
+        blur, lpmr = posterior.expected_blur_px, posterior.lpmr
+        magnitude = blur / (scale.blur_px_per_dioptre or math.nan)
+        sign = np.sign(lpmr).astype(int)
+        return Estimate(list(layout.regions), usable, blur, magnitude, sign, lpmr)
+
+    def pixels_of(self, frame: Frame) -> Array:
+        pixels = as_pixels(frame)
+        is_developed = pixels.ndim == 3 or pixels.dtype == np.uint8 or isinstance(frame, bytes)
+        if self.profile.input == "raw" and is_developed:
+            raise BadFrame(
+                f"The profile {self.profile.name} reads 16-bit RGGB mosaics, and this frame is a "
+                "developed picture. Choose a preview profile, such as generic."
+            )
+        return pixels
+
+    def read(self, pixels: Array, corners: Array) -> tuple[Array, Array]:
+        """The log posterior of the patch at each corner, and whether it has texture."""
+        logits = np.empty((len(corners), len(self.method.levels_px)), np.float32)
+        usable = np.empty(len(corners), bool)
+        for start in range(0, len(corners), BATCH):
+            batch = slice(start, start + BATCH)
+            patches = Patches.cut(pixels, corners[batch], self.profile)
+            logits[batch], usable[batch] = self.method.log_posterior(patches), has_texture(patches)
+        return logits, usable
+
+    def posterior(self, logits: Array, pixels: Array, scale: Scale) -> Posterior:
+        """What `read` gave, less any sign that cannot hold for this picture."""
+        posterior = Posterior(self.method.levels_px, logits)
+        has_colour = pixels.ndim == 3 or self.profile.input == "raw"
+        if posterior.is_signed and not (scale.sign_holds and has_colour):
+            posterior = posterior.without_sign()
+        return posterior if scale.infinity_px is None else posterior.up_to(scale.infinity_px)
+
+    @staticmethod
+    def _pool(logits: Array, usable: Array, counts: Array) -> tuple[Array, Array]:
+        """Each region's evidence is that of its usable patches, or of all if it has none."""
+        if len(counts) == len(logits):
+            return logits, usable
+        starts = counts.cumsum() - counts
+        region_usable = np.logical_or.reduceat(usable, starts)
+        heard = (usable | ~region_usable.repeat(counts)).astype(np.float32)
+        worth = np.add.reduceat(heard, starts) ** (_POOLING_POWER - 1)
+        return np.add.reduceat(logits * heard[:, None], starts) * worth[:, None], region_usable

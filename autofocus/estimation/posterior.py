@@ -1,0 +1,69 @@
+"""Posteriors over blur, and what Burge & Geisler read from them (equations 5 to 8)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from autofocus.arrays import Array
+
+_LEAST_MASS = 1e-12
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """Rows of log probabilities, each up to a constant.
+
+    Levels are blur diameters with the sign of the defocus. If none is negative, there is no sign.
+    """
+
+    levels_px: Array
+    logits: Array
+
+    @property
+    def is_signed(self) -> bool:
+        return bool(self.levels_px.min() < 0)
+
+    @cached_property
+    def probabilities(self) -> Array:
+        # The floor keeps the exponentials out of the denormal range, which is slow.
+        odds = np.exp(np.maximum(self.logits - self.logits.max(axis=1, keepdims=True), -60))
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+    @property
+    def map_blur_px(self) -> Array:
+        """Equation 5."""
+        return np.asarray(np.abs(self.levels_px)[self.logits.argmax(axis=1)])
+
+    @property
+    def expected_blur_px(self) -> Array:
+        """Equation 6."""
+        return np.asarray(self.probabilities @ np.abs(self.levels_px), float)
+
+    @property
+    def lpmr(self) -> Array:
+        """Equation 7. Its sign is equation 8."""
+        if not self.is_signed:
+            return np.zeros(len(self.logits))
+        sides = np.column_stack([self.levels_px >= 0, self.levels_px <= 0]).astype(float)
+        nearer, farther = np.log(self.probabilities @ sides + _LEAST_MASS).T
+        return np.asarray(nearer - farther)
+
+    def without_sign(self) -> "Posterior":
+        sizes_px, size_of_level = np.unique(np.abs(self.levels_px), return_inverse=True)
+        return Posterior(
+            sizes_px, np.log(self.probabilities @ np.eye(len(sizes_px))[size_of_level])
+        )
+
+    def up_to(self, highest_px: float) -> "Posterior":
+        """Rules out the sign of any blur that would put its subject beyond infinity.
+
+        The mass moves to the opposite sign, so a wrong focus distance never changes the blur.
+        """
+        sizes_px = np.unique(np.abs(self.levels_px))
+        levels_px = np.union1d(-sizes_px, sizes_px)
+        allowed = np.where(self.levels_px > highest_px, -self.levels_px, self.levels_px)
+        moves = (allowed[:, None] == levels_px).astype(float)
+        if not self.is_signed:
+            moves = (moves + (-self.levels_px[:, None] == levels_px)) / 2
+        return Posterior(levels_px, np.log(self.probabilities @ moves + _LEAST_MASS**2))
