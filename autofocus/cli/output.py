@@ -35,7 +35,10 @@ def warn(text: str) -> None:
 
 
 def print_json(value: object) -> None:
-    print(to_json(value).decode(), flush=True)
+    """Always UTF-8, as JSON must be, whatever the locale."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(to_json(value) + b"\n")
+    sys.stdout.buffer.flush()
 
 
 def print_fields(fields: Mapping[str, object]) -> None:
@@ -100,3 +103,7 @@ def _cell(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return f"{value:.4g}" if isinstance(value, float) else printable(str(value))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

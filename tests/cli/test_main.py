@@ -1,0 +1,52 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from autofocus.cli.main import _COMMANDS, main
+from autofocus.cli.output import print_json, print_table
+
+
+@pytest.mark.parametrize("name", [name for group in _COMMANDS.values() for name in group])
+def test_every_command_has_help_with_an_example(name, capsys):
+    assert main([name, "--help"]) == 0
+    assert f"autofocus {name}" in capsys.readouterr().out.split("\n", 1)[1]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("nonsense", "nonsense"),
+        ("focus --region 0.9,0.9,0.5,0.5", "outside the frame"),
+        ("focus --region -0.1,0,0.5,0.5", "outside the frame"),
+        ("focus --region 1,2", "not a region"),
+        ("focus --timeout nan", "timeout"),
+        ("focus --timeout 0", "timeout"),
+        ("focus --address nowhere", "not an address"),
+        ("drive 0", "no move"),
+        ("capture --count 0", "--count"),
+        ("mode single --deferred", "--deferred"),
+    ],
+)
+def test_bad_usage_is_one_message_and_status_2(arguments, cause, capsys):
+    assert main([*arguments.split(), "--json"]) == 2
+    out, err = capsys.readouterr()
+    assert cause in json.loads(out)["error"]["message"]
+    assert err.count("\n") == 1
+
+
+def test_a_client_loads_nothing_heavy_and_exits_3_without_a_daemon():
+    program = (
+        "import sys; from autofocus.cli.main import main; status = main(['focus']);"
+        "print(status, {'numpy', 'scipy', 'gphoto2', 'asyncio'} & set(sys.modules))"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.stdout == "3 set()\n"
+    assert "autofocus serve" in done.stderr
+
+
+def test_text_stays_text_and_nan_is_null(capsys):
+    print_table(["name"], [["[red]a\x1b[2J"]])
+    print_json({"blur": float("nan")})
+    assert capsys.readouterr().out.split()[-2:] == ["[red]a\ufffd[2J", '{"blur":null}']

@@ -1,0 +1,262 @@
+import math
+from dataclasses import replace
+
+import pytest
+
+from autofocus.camera.nikon.errors import ManualFocus, TooHot
+from autofocus.errors import BadProfile, DriveFault
+from autofocus.service import jobs, loop, measuring
+from autofocus.service.daemon import Daemon
+from autofocus.service.settings import Settings
+from tests.service.rig import PATIENCE_S, TestCamera, running, wait_for
+
+
+@pytest.fixture(autouse=True)
+def short_waits(monkeypatch):
+    for name in ("_RECONNECT_S", "_RETRY_S", "_CHECK_S", "_RESTING_POLL_S"):
+        monkeypatch.setattr(loop, name, 0.02)
+    monkeypatch.setattr(measuring, "_TEXTURE_RETRY_S", 0.02)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {},
+        {"region": "auto"},
+        {"region": [[0, 0, 0.4, 0.5, 3], [0.5, 0.5, 0.4, 0.5]]},
+        {"precise": True},
+    ],
+)
+def test_focus_sharpens_the_subject(rig, fields):
+    assert not rig.is_sharp()
+    reply = rig.focus(**fields)
+    assert (reply["focused"], reply["reason"]) == (True, None)
+    assert reply["moves"] == len(rig.camera.moves)
+    assert rig.is_sharp()
+    states = [event.body["state"] for event in rig.events if event.topic == "state"]
+    assert list(dict.fromkeys(states)) == ["idle", "scanning", "focused"]
+    assert rig.ask("status")["counters"]["last_time_to_focus_s"] > 0
+
+
+def test_a_blank_scene_fails_with_advice(rig):
+    rig.camera.scene.exposure = 0
+    reply = rig.focus()
+    assert (reply["ok"], reply["focused"], reply["reason"]) == (True, False, "low_contrast")
+    assert "add light" in reply["message"]
+    assert rig.ask("status")["state"] == "failed"
+
+
+def test_drive_moves_once_and_reports_stops(rig):
+    assert rig.ask("drive", steps=-300)["hit_stop"] is False
+    assert rig.ask("drive", steps=-20_000) | {"steps": 0} == {
+        "ok": True,
+        "steps": 0,
+        "hit_stop": True,
+        "position": 0,
+    }
+    assert rig.error("drive", steps=1) == "drive_fault"
+    assert rig.camera.moves == [-300, -20_000, 1]
+
+
+def test_estimates_are_published_for_the_frames(rig):
+    events = []
+    unsubscribe = rig.daemon.events.subscribe(events.append, ["frame", "estimate"])
+    rig.await_frames(4)
+    unsubscribe()
+    frame = next(event for event in events if event.topic == "frame")
+    estimate = events[events.index(frame) + 1].body
+    assert frame.jpeg.startswith(b"\xff\xd8")
+    assert estimate["frame"] == frame.body["frame"]
+    assert len(estimate["regions"]) == len(estimate["blur"]) == len(estimate["lpmr"]) == 12
+    expected_px = abs(rig.camera.true_defocus()) * 15.87
+    assert sorted(estimate["blur"])[6] == pytest.approx(expected_px, rel=0.4)
+
+
+def test_clients_that_ask_at_once_are_served_in_order(rig):
+    rig.camera.hang()
+    replies = [rig.send("drive", steps=steps, timeout=PATIENCE_S) for steps in (-100, -200, -300)]
+    assert rig.ask("status")["waiting"] == 3
+    rig.camera.gate.set()
+    assert [reply.result(PATIENCE_S)["steps"] for reply in replies] == [-100, -200, -300]
+    assert rig.camera.moves == [-100, -200, -300]
+
+
+def test_a_full_queue_refuses_and_cancel_empties_it(rig):
+    rig.camera.hang()
+    waiting = [rig.send("focus", timeout=PATIENCE_S) for _ in range(jobs.MOST_WAITING)]
+    assert rig.error("focus") == "busy"
+    assert rig.ask("cancel")["cancelled"] == jobs.MOST_WAITING
+    assert {reply.result(0)["reason"] for reply in waiting} == {"cancelled"}
+
+
+def test_cancel_ends_the_run_under_way(rig):
+    def cancel_on_scanning(event):
+        if event.body["state"] == "scanning":
+            rig.send("cancel")
+
+    rig.daemon.events.subscribe(cancel_on_scanning, ["state"])
+    assert rig.focus()["reason"] == "cancelled"
+    assert rig.ask("status")["state"] == "idle"
+
+
+def test_a_hung_camera_delays_no_reply_and_makes_no_late_move(rig):
+    rig.camera.hang()
+    focus, drive = rig.send("focus", timeout=0.05), rig.send("drive", steps=500, timeout=0.05)
+    assert focus.result(PATIENCE_S)["reason"] == "timeout"
+    assert drive.result(PATIENCE_S)["error"]["code"] == "timeout"
+    assert rig.ask("status")["ok"]
+    rig.camera.gate.set()
+    rig.await_frames(3)
+    assert rig.camera.moves == []
+
+
+def test_it_waits_for_a_camera_and_survives_losing_it():
+    camera = TestCamera()
+    camera.plugged = False
+    with running(camera) as rig:
+        assert rig.focus()["error"] == {
+            "code": "no_camera",
+            "message": "No camera is attached. Plug it in.",
+            "exit_status": 3,
+        }
+        camera.plugged = True
+        assert rig.ask("drive", steps=-20_000)["position"] == 0
+        camera.plugged = False
+        assert rig.await_status(connected=False)["problem"]["code"] == "no_camera"
+        camera.turn_ring(2000)
+        camera.plugged = True
+        assert rig.await_status(connected=True)["counters"]["reconnects"] == 1
+        assert rig.ask("drive", steps=200)["position"] is None
+        assert rig.focus()["focused"]
+        assert rig.is_sharp()
+    assert camera.closed == 2
+
+
+@pytest.mark.parametrize(
+    ("fault", "code"),
+    [
+        (TooHot("Too hot."), "too_hot"),
+        (b"\xff\xd8 not a picture", "bad_frame"),
+        (ZeroDivisionError(), "internal_error"),
+    ],
+)
+def test_faulty_frames_move_nothing_and_the_daemon_carries_on(rig, fault, code):
+    rig.camera.fault = fault
+    wait_for(lambda: (rig.daemon.status()["problem"] or {}).get("code") == code)
+    reply = rig.focus()
+    assert code in (reply.get("reason"), reply.get("error", {}).get("code"))
+    assert rig.camera.moves == []
+    rig.camera.fault = None
+    assert rig.focus()["focused"]
+    assert rig.ask("status")["problem"] is None
+
+
+def test_a_lens_that_will_not_move_is_explained(rig):
+    rig.camera.drive_fault = ManualFocus("Switch the lens to A.")
+    assert rig.focus()["error"]["message"] == "Switch the lens to A."
+    rig.camera.drive_fault = DriveFault("The motor is jammed.")
+    assert rig.focus()["message"] == "The motor is jammed."
+    assert rig.ask("status")["connected"]
+
+
+def test_live_view_rests_until_it_is_needed():
+    with running(rest_after_s=0) as rig:
+        wait_for(lambda: rig.camera.resting)
+        assert rig.focus()["focused"]
+        wait_for(lambda: rig.camera.resting)
+        unsubscribe = rig.daemon.events.subscribe(lambda _: None, ["frame"])
+        rig.await_frames(3)
+        unsubscribe()
+        wait_for(lambda: rig.camera.resting)
+        rig.camera.plugged = False
+        rig.await_status(connected=False)
+
+
+def test_a_new_lens_is_measured_once_there_is_texture_and_yields_to_focus(monkeypatch):
+    camera = TestCamera()
+    camera.scene.exposure = 0
+    with running(camera, measured=False, max_fps=10_000) as rig:
+        assert wait_for(lambda: rig.daemon.status()["lens_problem"])["code"] == "low_contrast"
+        assert camera.moves == []
+        replies = []
+
+        def interrupt(_):
+            if len(camera.moves) >= 3 and not replies:
+                replies.append(rig.send("focus", timeout=PATIENCE_S))
+
+        monkeypatch.setattr(measuring, "QUIET_S", 0)
+        rig.daemon.events.subscribe(interrupt, ["move"])
+        camera.scene.exposure = 1
+        assert wait_for(lambda: replies)[0].result(PATIENCE_S)["focused"]
+        rig.await_status(lens_measured=True, state="focused", activity="watching")
+        assert rig.is_sharp()
+
+
+def test_the_profile_follows_the_lens(rig):
+    assert rig.ask("status")["profile"] == "d700-sigma50"
+    rig.ask("mode", mode="manual")
+    other = replace(rig.camera.identity(), lens="Another", focal_length_mm=105)
+    rig.camera.identity = lambda: other
+    status = rig.await_status(profile="generic")
+    assert (status["camera"]["lens"], status["lens_measured"]) == ("Another", False)
+    assert rig.error("focus") == "wrong_mode"
+    rig.await_frames(3)
+    assert rig.camera.moves == []
+
+
+def test_a_named_profile_is_kept_and_checked_at_once():
+    with running(profile="generic") as rig:
+        assert rig.ask("status")["profile"] == "generic"
+    for name in ("missing", "d700-sigma50-raw"):
+        with pytest.raises(BadProfile, match=name):
+            Daemon(TestCamera().open, Settings(profile=name))
+
+
+def test_continuous_mode_follows_pauses_and_resumes():
+    with running(mode="continuous", max_fps=1000) as rig:
+        rig.await_status(state="focused")
+        assert rig.is_sharp()
+        assert rig.ask("pause")["pause_state"] == "paused"
+        rig.await_status(activity="watching")
+        moves = len(rig.camera.moves)
+        rig.camera.move_subject(1.6)
+        rig.await_frames(40)
+        assert len(rig.camera.moves) == moves
+        rig.ask("resume")
+        wait_for(lambda: rig.is_sharp() and rig.daemon.status()["state"] == "focused")
+        rig.ask("drive", steps=1500)
+        rig.await_frames(40)
+        assert rig.ask("status")["pause_state"] == "paused"
+        assert not rig.is_sharp()
+        assert rig.ask("mode", mode="single")["state"] == "idle"
+        assert rig.error("pause") == "wrong_mode"
+
+
+def test_continuous_mode_focuses_again_when_the_camera_returns():
+    with running(mode="continuous") as rig:
+        rig.await_status(state="focused")
+        rig.camera.plugged = False
+        rig.await_status(connected=False)
+        rig.camera.turn_ring(-1500)
+        rig.camera.plugged = True
+        rig.await_status(connected=True, state="focused")
+        assert rig.is_sharp()
+
+
+def test_named_positions_bring_the_lens_back(rig):
+    place = rig.camera.position
+    saved = rig.ask("positions", action="save", name="door")["positions"]
+    assert math.isclose(saved["door"], place, abs_tol=100)
+    rig.camera.turn_ring(-2000)
+    rig.ask("positions", action="recall", name="door")
+    assert math.isclose(rig.camera.position, place, abs_tol=100)
+    assert rig.ask("positions", action="delete", name="door")["positions"] == {}
+    assert rig.error("positions", action="recall", name="door") == "bad_request"
+
+
+def test_stopping_answers_whatever_waits():
+    with running() as rig:
+        rig.camera.hang()
+        waiting = rig.send("focus", timeout=PATIENCE_S)
+    assert waiting.result(0)["ok"]
+    assert rig.error("focus") == "no_daemon"
