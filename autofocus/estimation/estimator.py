@@ -62,7 +62,7 @@ class Estimator:
         pixels = self.pixels_of(frame)
         layout = lay_out(*pixels.shape[:2], None if regions is None else tuple(regions))
         scale = scale or frame_scale(self.profile, *pixels.shape[:2])
-        logits, usable = self._pool(*self.read(pixels, layout.corners), layout.counts)
+        logits, usable = self.pool(*self.read(pixels, layout.corners), layout.counts)
         posterior = self.posterior(logits, pixels, scale)
         blur, lpmr = posterior.expected_blur_px, posterior.lpmr
         magnitude = blur / (scale.blur_px_per_dioptre or math.nan)
@@ -98,7 +98,7 @@ class Estimator:
         return posterior if scale.infinity_px is None else posterior.up_to(scale.infinity_px)
 
     @staticmethod
-    def _pool(logits: Array, usable: Array, counts: Array) -> tuple[Array, Array]:
+    def pool(logits: Array, usable: Array, counts: Array) -> tuple[Array, Array]:
         """Each region's evidence is that of its usable patches, or of all if it has none."""
         if len(counts) == len(logits):
             return logits, usable

@@ -27,7 +27,7 @@ def random_crops(
     inner_px: int = PATCH_PX,
     least_sharpness: float = 0.0,
 ) -> tuple[Array, Array]:
-    """Squares with contrast inside their margins, and the index of the picture that each is from."""
+    """Squares with contrast inside their margins, and the index of the picture of each."""
     side = inner_px + 2 * margin_px
     large_enough = [n for n, picture in enumerate(pictures) if min(picture.shape[:2]) >= side]
     crops, sources = [], []
@@ -52,7 +52,7 @@ def inner(crops: Array, margin_px: int) -> Array:
 
 
 def sharpness(grey: Array) -> float:
-    """Squared differences over 1 px against those over 4: 1/4 for a step, 1/16 for a smooth slope."""
+    """Squared differences over 1 px against those over 4: 1/4 for a step, 1/16 for a slope."""
     near, far = (
         np.square(grey[lag:] - grey[:-lag]).sum() + np.square(grey[:, lag:] - grey[:, :-lag]).sum()
         for lag in (1, 4)
