@@ -56,15 +56,16 @@ class ContinuousFocus:
         self.reason: str | None = None
         self.pause_state: PauseState = "running"
         self._must_search = True
+        self._sharp: Region | None = None
         self._interrupted = False
         self._region = Region()
         self._vigil: Vigil | None = None
         self._failures = 0
         self._cycle_s = 0.13
 
-    def aim(self, subject: Subject) -> None:
-        """Search afresh, for this subject."""
-        self._subject, self._failures, self._must_search = subject, 0, True
+    def aim(self, subject: Subject, sharp: Region | None = None) -> None:
+        """Follow this subject: from a new search, or from `sharp` if that was just focused on."""
+        self._subject, self._sharp, self._failures, self._must_search = subject, sharp, 0, True
 
     def pause(self, deferred: bool = False) -> None:
         """Hold the lens still: at once, or if `deferred` when the scan under way has ended."""
@@ -98,9 +99,12 @@ class ContinuousFocus:
 
     def _search(self, seen: Seen) -> Routine[None]:
         self._must_search, self._vigil = False, None
-        self._set_state("scanning")
-        search = self._focuser.search(self._subject, seen.time_s + _SEARCH_S)
-        outcome, seen = yield from self._supervise(search, seen)
+        if self._sharp:
+            outcome, self._sharp = Outcome(True, None, self._sharp, []), None
+        else:
+            self._set_state("scanning")
+            search = self._focuser.search(self._subject, seen.time_s + _SEARCH_S)
+            outcome, seen = yield from self._supervise(search, seen)
         self._region = outcome.region
         if outcome.focused:
             self._vigil, self._failures = Vigil(self._focuser.estimator, outcome.region, seen), 0

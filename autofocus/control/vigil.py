@@ -14,7 +14,8 @@ from autofocus.region import Region
 
 _NOTICEABLE_PX = 0.45
 _FOLLOWABLE_PX = 6.0
-_CHANGE_OF_LIGHT = 0.12
+_CHANGE_OF_LIGHT = 0.08
+_LEVEL_FRAMES = 10
 # With no keyframe to compare with, blur is judged from one frame, which is far less certain.
 _BLURRED_IN_MOTION_PX = 2.5
 _BLURRED_AT_REST_PX = 1.2
@@ -31,12 +32,13 @@ class Verdict(Enum):
 
 
 class Vigil:
-    """Starts from a frame in focus, and keeps its keyframe fresh as the light and the view drift."""
+    """Starts from a frame in focus, and renews its keyframe as the light and the view drift."""
 
     def __init__(self, estimator: Estimator, region: Region, seen: Seen) -> None:
         self._estimator = estimator
         self._region = region
         self._focused_blur_px = self._blur_px(seen.pixels)
+        self._level = _level(seen.pixels, region)
         self._unchecked_since_s = inf
         self.softening: Softening | None = None
         """Of the last frame, if it showed the same subject."""
@@ -44,7 +46,7 @@ class Vigil:
 
     def rekey(self, pixels: Array) -> None:
         self._keyframe = Keyframe(pixels, self._region)
-        self._level = _level(pixels, self._region)
+        self._key_level = self._level
 
     def judge(self, seen: Seen) -> Verdict:
         shift_px = self._keyframe.shift_px
@@ -53,16 +55,14 @@ class Vigil:
             return self._judge_new_view(seen)
         if softening.exceeds(_NOTICEABLE_PX):
             return Verdict.BLURRED if softening.px2 > _FOLLOWABLE_PX**2 else Verdict.SOFTER
-        if self._unchecked_since_s < inf:
-            moving = not np.array_equal(shift_px, self._keyframe.shift_px)
-            return self._check_at_rest(seen, moving)
+        moving = not np.array_equal(shift_px, self._keyframe.shift_px)
+        # Averaged, so that flicker does not count as a change of light.
+        self._level += (_level(seen.pixels, self._region) - self._level) / _LEVEL_FRAMES
         # A tone curve turns a change of light into a small change of apparent blur.
-        relit = abs(np.log(_level(seen.pixels, self._region) / self._level)) > _CHANGE_OF_LIGHT
-        if softening.px2 < 0 and (relit or softening.is_sharper(_NOTICEABLE_PX)):
+        relit = abs(np.log(self._level / self._key_level)) > _CHANGE_OF_LIGHT
+        if relit or softening.is_sharper(_NOTICEABLE_PX):
             self.rekey(seen.pixels)
-        elif relit and self._excess_px(seen.pixels) < _NOTICEABLE_PX:
-            self.rekey(seen.pixels)
-        return Verdict.SHARP
+        return self._check_at_rest(seen, moving) if self._unchecked_since_s < inf else Verdict.SHARP
 
     def _judge_new_view(self, seen: Seen) -> Verdict:
         if is_blank(seen.pixels, self._region):

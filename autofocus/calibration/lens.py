@@ -1,0 +1,83 @@
+"""Recording focus sweeps from a camera, and naming the profile that is learnt from them."""
+
+import re
+from collections.abc import Callable
+from io import BytesIO
+from itertools import count
+from pathlib import Path
+
+from PIL import Image
+
+from autofocus.camera.protocol import Identity
+from autofocus.control.positions import home, known_travel, move_to
+from autofocus.control.routine import Interrupted, Routine, Seen, look
+from autofocus.errors import BadInput
+from autofocus.focuser import Focuser
+from autofocus.profile.schema import Equipment
+
+_STRIDE_PX = 0.7
+_FRAMES = (16, 100)
+_SWEEP_S = 300.0
+
+
+def record_sweep(
+    focuser: Focuser, parent: Path, cancelled: Callable[[], bool] | None = None
+) -> Path:
+    """Saves frames from near to far in a new folder under `parent`, and puts the lens back."""
+    frames = focuser.run(_sweep(focuser), _SWEEP_S, cancelled)
+    try:
+        folder = _new_folder(parent)
+        for number, seen in enumerate(frames):
+            suffix, data = _encoded(seen)
+            (folder / f"frame-{number:03d}{suffix}").write_bytes(data)
+    except OSError as error:
+        raise BadInput(
+            f"Cannot save a sweep in {parent}: {error.strerror}. Choose another folder."
+        ) from None
+    return folder
+
+
+def _sweep(focuser: Focuser) -> Routine[list[Seen]]:
+    odometer, travel = focuser.odometer, known_travel(focuser.odometer)
+    began, unit = odometer.position, odometer.min_step or 1
+    wanted = travel * (focuser.blur_px_per_step or 0) / _STRIDE_PX
+    stride = unit * max(round(travel / min(max(wanted, _FRAMES[0]), _FRAMES[1]) / unit), 1)
+    frames = []
+    try:
+        yield from home(odometer)
+        for position in range(0, travel + 1, stride):
+            yield from move_to(odometer, position)
+            frames.append((yield from look()))
+    except Interrupted:
+        yield from move_to(odometer, began)
+        raise
+    yield from move_to(odometer, began)
+    return frames
+
+
+def _new_folder(parent: Path) -> Path:
+    names = (parent / f"sweep-{number}" for number in count(1))
+    folder = next(name for name in names if not name.exists())
+    folder.mkdir(parents=True)
+    return folder
+
+
+def _encoded(seen: Seen) -> tuple[str, bytes]:
+    """A JPEG is kept as it came: encoding it again would change what is to be learnt."""
+    if isinstance(seen.frame, bytes):
+        return ".jpg", seen.frame
+    stream = BytesIO()
+    Image.fromarray(seen.pixels).save(stream, "PNG")
+    return ".png", stream.getvalue()
+
+
+def equipment(identity: Identity) -> Equipment:
+    return Equipment(identity.body, identity.lens, identity.focal_length_mm, identity.f_number)
+
+
+def profile_name(identity: Identity) -> str:
+    """One for each body, lens, focal length and aperture."""
+    settings = [f"{identity.focal_length_mm:g}mm"] if identity.focal_length_mm else []
+    settings += [f"f{identity.f_number:g}"] if identity.f_number else []
+    words = [identity.body[:40], identity.lens[:60], *settings]
+    return re.sub("[^a-z0-9.]+", "-", " ".join(words).lower()).strip("-.") or "my-lens"

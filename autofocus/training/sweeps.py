@@ -1,0 +1,207 @@
+"""Learning one lens's filters and sign cue from focus sweeps, with no model of its optics."""
+
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, fields
+from itertools import count
+from math import ceil, sqrt
+from pathlib import Path
+
+import numpy as np
+from msgspec import structs
+
+from autofocus.arrays import Array
+from autofocus.errors import BadInput, BadProfile
+from autofocus.estimation.estimator import Estimator
+from autofocus.estimation.network import Network
+from autofocus.estimation.posterior import Posterior
+from autofocus.estimation.readout import SIZES_PX, Readout, sign_inputs
+from autofocus.estimation.trained import load_arrays, save_arrays
+from autofocus.files import write_atomically
+from autofocus.profile.schema import Profile
+from autofocus.profile.store import load_profile, save_profile
+from autofocus.training.descent import Adam, cosine_rate, network_gradients
+from autofocus.training.examples import Examples
+from autofocus.training.readout import fit_sign
+from autofocus.training.sweep_labels import LabelledSweep, label_sweep
+
+MOST_SWEEPS = 100
+_FOLDS = 3
+_BATCH = 256
+_SIZE_UPDATES = 200
+_SIZE_RATE = 1e-4
+_SIGN_SAMPLES = 50_000  # shown to the network in all; more only learns the scenes by heart
+_FEWEST_SIGNED = 100
+_USEFUL_SIGN = 0.56
+_PATCHES_PER_SAMPLE = 4  # they overlap by half each way
+
+
+@dataclass(frozen=True)
+class SweepReport:
+    """Accuracies are for single 64 px patches of scenes that were left out of the fit."""
+
+    profile: str
+    folder: Path
+    sweeps: int
+    patches: int
+    blur_error_px: float
+    sign_known: bool
+    sign_accuracy: float | None
+
+
+def train_from_sweeps(
+    profile: Profile,
+    folders: Sequence[Path],
+    output: Path,
+    reverse: bool = False,
+    seed: int = 0,
+    tick: Callable[[], None] = lambda: None,
+) -> SweepReport:
+    """Writes a trained profile in `output`. `tick` is called for each folder and at the end.
+
+    It starts from the profile's own filters, or else the generic ones, and keeps each part of
+    those unless the sweeps teach it something that holds on scenes left out.
+    """
+    if profile.input == "raw":
+        raise BadInput(f"{profile.name} reads raw mosaics, and sweeps are previews. Use generic.")
+    if not 0 < len(folders) <= MOST_SWEEPS:
+        raise BadInput(f"Give 1 to {MOST_SWEEPS} folders, each holding one sweep.")
+    start, sweeps = _starting_point(profile), []
+    for folder in folders:
+        sweeps.append(label_sweep(folder, Estimator(profile, start), reverse=reverse))
+        tick()
+    examples, mirrored = _pool(sweeps)
+    rng = np.random.default_rng(seed)
+    size, blur_error_px = _learn_size(start.size, examples, rng)
+    sign, accuracy = _learn_sign(start, size, _select(examples, mirrored), rng)
+    saved = _save(profile, Readout(size, sign), output, accuracy, len(folders))
+    tick()
+    return SweepReport(
+        saved.name,
+        output.absolute(),
+        len(folders),
+        len(mirrored),
+        blur_error_px,
+        bool(sign),
+        accuracy,
+    )
+
+
+def _starting_point(profile: Profile) -> Readout:
+    trained = profile.folder and (profile.folder / "best.npz").exists()
+    return load_arrays(profile if trained else load_profile("generic"), "best", Readout.from_arrays)
+
+
+def _pool(sweeps: Sequence[LabelledSweep]) -> tuple[Examples, Array]:
+    """Whole sweeps are left out in turn. With too few for that, thirds of the frame are."""
+    luminance, colour, blur_px, thirds = (
+        np.concatenate([getattr(sweep.examples, column.name) for sweep in sweeps])
+        for column in fields(Examples)
+    )
+    numbers = np.repeat(np.arange(len(sweeps)), [len(sweep.mirrored) for sweep in sweeps])
+    examples = Examples(luminance, colour, blur_px, numbers if len(sweeps) >= _FOLDS else thirds)
+    return examples, np.concatenate([sweep.mirrored for sweep in sweeps])
+
+
+def _select(examples: Examples, rows: Array) -> Examples:
+    return Examples(*(getattr(examples, column.name)[rows] for column in fields(Examples)))
+
+
+def _left_out(examples: Examples, predict: Callable[[Examples, Examples], Array]) -> Array | None:
+    """Each example's prediction by a fit that never saw its scene; None with too few scenes."""
+    scenes, numbers = np.unique(examples.scenes, return_inverse=True)
+    if len(scenes) < _FOLDS:
+        return None
+    predictions = np.empty(len(numbers))
+    for fold in range(_FOLDS):
+        held = numbers % _FOLDS == fold
+        predictions[held] = predict(_select(examples, ~held), _select(examples, held))
+    return predictions
+
+
+def _learn_size(
+    start: Network, examples: Examples, rng: np.random.Generator
+) -> tuple[Network, float]:
+    def blur_px(network: Network, of: Examples) -> Array:
+        return Posterior(SIZES_PX, network(of.luminance)).expected_blur_px
+
+    def error_px(predictions: Array) -> float:
+        return float(np.median(np.abs(predictions - np.abs(examples.blur_px))))
+
+    before = error_px(blur_px(start, examples))
+    tuned = _left_out(examples, lambda seen, held: blur_px(_tune(start, seen, rng), held))
+    if tuned is None or error_px(tuned) >= before:
+        return start, before
+    return _tune(start, examples, rng), error_px(tuned)
+
+
+def _tune(start: Network, examples: Examples, rng: np.random.Generator) -> Network:
+    """Halfway from what the network said to the labels, so that a few scenes cannot undo it."""
+    network = deepcopy(start)
+    adam = Adam(network.weights + network.biases)
+    for update in range(_SIZE_UPDATES):
+        rows = rng.integers(len(examples.blur_px), size=_BATCH)
+        inputs, sizes_px = examples.luminance[rows], np.abs(examples.blur_px[rows, None])
+        labels = _probabilities(-np.square((SIZES_PX - sizes_px) / (0.4 + 0.1 * sizes_px)) / 2)
+        targets = (labels + _probabilities(start(inputs))) / 2
+        gradients = network_gradients(
+            network, inputs, lambda logits, targets=targets: _probabilities(logits) - targets
+        )
+        adam.step(gradients, cosine_rate(_SIZE_RATE, update / _SIZE_UPDATES))
+    return network
+
+
+def _probabilities(logits: Array) -> Array:
+    return Posterior(SIZES_PX, logits).probabilities
+
+
+def _learn_sign(
+    start: Readout, size: Network, examples: Examples, rng: np.random.Generator
+) -> tuple[Network | None, float | None]:
+    """The better of the old cue and a new one, or none if neither clearly beats a coin."""
+    if len(examples.blur_px) < _FEWEST_SIGNED:
+        return start.sign, None
+
+    def fit(seen: Examples) -> Network:
+        return fit_sign(seen, size, min(ceil(_SIGN_SAMPLES / len(seen.blur_px)), 30), rng)
+
+    def log_odds(network: Network, of: Examples) -> Array:
+        return network(sign_inputs(of.luminance, of.colour, size(of.luminance)))[:, 0]
+
+    def accuracy(predictions: Array | None) -> float:
+        return 0.0 if predictions is None else float(np.mean(predictions * examples.blur_px > 0))
+
+    old = accuracy(log_odds(start.sign, examples) if start.sign else None)
+    new = accuracy(_left_out(examples, lambda seen, held: log_odds(fit(seen), held)))
+    luck = 0.5 + 2.5 * 0.5 / sqrt(len(examples.blur_px) / _PATCHES_PER_SAMPLE)
+    if new > max(old, luck, _USEFUL_SIGN):
+        return fit(examples), new
+    if old > 0.5:  # it was trained on more than these sweeps, and they do not contradict it
+        return start.sign, old
+    return None, max(old, new) or None
+
+
+def _save(
+    profile: Profile, readout: Readout, output: Path, accuracy: float | None, sweeps: int
+) -> Profile:
+    found = "too few patches to test" if accuracy is None else f"{accuracy:.0%} right on patches"
+    trained = structs.replace(
+        profile,
+        name=output.resolve().name or profile.name,
+        description=f"Learnt from {sweeps} focus sweep(s), starting from {profile.name}.",
+        sign_known=readout.sign is not None,
+        origins=profile.origins | {"sign_known": f"measured: {found} left out of the sweeps"},
+    )
+    saved = save_profile(trained, output)
+    _keep_copy(output / "best.npz")
+    save_arrays(saved, "best", readout.to_arrays())
+    return saved
+
+
+def _keep_copy(path: Path) -> None:
+    copies = (path.with_name(f"{path.name}.{number}") for number in count(1))
+    try:
+        if path.exists():
+            write_atomically(next(copy for copy in copies if not copy.exists()), path.read_bytes())
+    except OSError as error:
+        raise BadProfile(f"Cannot keep a copy of {path}: {error.strerror}.") from None
