@@ -58,7 +58,7 @@ def _parse(path: Path) -> yaml.Node | None:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise _Fault(
-            f"line {line} is not valid YAML: {error.problem}. Indent with spaces, not tabs, "
+            f"line {line} is not valid YAML: {error.problem}. Use plain spaces, never tabs, "
             "and put text that holds a colon in quotes."
         ) from None
     except RecursionError:

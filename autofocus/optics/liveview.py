@@ -56,6 +56,16 @@ class LiveView(Figures, frozen=True):
         """Sensor pixels across one frame pixel."""
         return sensor.width_px / self.width_px
 
+    def sharpening_transfer(self, down: Array, across: Array) -> Array:
+        """For faint detail, at frequencies in cycles per pixel."""
+        binomial = (np.cos(np.pi * down) * np.cos(np.pi * across)) ** 2
+        return np.asarray(1 + self.sharpening * (1 - binomial))
+
+
+def box_transfer(down: Array, across: Array, box_px: float) -> Array:
+    """What the shrink keeps, at frequencies in cycles per pixel."""
+    return np.asarray(np.sinc(box_px * down) * np.sinc(box_px * across))
+
 
 def develop(
     rgb: Array, view: LiveView, sensor: Sensor, rng: np.random.Generator, noise_gain: float = 1.0
@@ -65,7 +75,7 @@ def develop(
     planes += _noise(planes, view, sensor, rng, noise_gain)
     planes *= _TONE_STEPS
     planes += 0.5
-    toned = _tone_curve(view.contrast).take(planes.astype(np.int32), mode="clip")
+    toned = tone_curve(view.contrast).take(planes.astype(np.int32), mode="clip")
     weights = LUMA_WEIGHTS[channels_of(planes)]
     luma = np.einsum("...cij,c->...ij", toned, weights / weights.sum())
     toned += (view.sharpening * (luma - _binomial_blur(luma)) + 0.5)[..., None, :, :]
@@ -111,7 +121,8 @@ def _noise_pool() -> Array:
 
 
 @lru_cache(maxsize=16)
-def _tone_curve(contrast: float) -> Array:
+def tone_curve(contrast: float) -> Array:
+    """Levels from 0 to 255, for evenly spaced light from black to white."""
     level = srgb_from_linear(np.linspace(0, 1, _TONE_STEPS + 1))
     s_curve = level**2 * (3 - 2 * level)
     return np.asarray(255 * (level + contrast * (s_curve - level)), np.float32)

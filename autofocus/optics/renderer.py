@@ -9,7 +9,7 @@ from scipy import fft
 from autofocus.arrays import Array
 from autofocus.optics.colour import channels_of
 from autofocus.optics.lens import Lens
-from autofocus.optics.liveview import LiveView, develop, encode_jpeg
+from autofocus.optics.liveview import LiveView, box_transfer, develop, encode_jpeg
 from autofocus.optics.otf import HIGHEST_CYCLES_PER_PX, otf_table
 from autofocus.optics.sensor import Sensor, expose
 
@@ -106,4 +106,4 @@ def _frequency_grid(height_px: int, width_px: int, box_px: float) -> tuple[Array
         np.arange(width_px) / (2 * width_px),
     )
     rings = np.rint(np.hypot(down, across) / _RADII[1]).astype(np.intp)
-    return rings, (np.sinc(box_px * down) * np.sinc(box_px * across)).astype(np.float32)
+    return rings, box_transfer(down, across, box_px).astype(np.float32)
