@@ -93,10 +93,12 @@ def _virtual(scene: Scene | None) -> VirtualBody:
 
 
 def _scene(photo: str) -> Scene | None:
+    if not photo:
+        return None
     from autofocus.simulation.scene import photo_scene
     from autofocus.training.photos import load_photo
 
-    return photo_scene(load_photo(Path(photo).expanduser())) if photo else None
+    return photo_scene(load_photo(Path(photo).expanduser()))
 
 
 def _port(kind: str, argument: str, spec: str) -> str | None:

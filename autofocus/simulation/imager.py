@@ -68,6 +68,7 @@ class Imager:
         scene = self._scene
         state = (self._layout(focus_dioptres), view, time_s if scene.shake_px else None)
         if self._lit is None or self._lit[0] != state:
+            self._lit = None  # frees its memory for the next
             self._lit = (state, self._project(focus_dioptres, view, time_s))
         row_times_s = time_s + np.linspace(0, _READOUT_S, scene.size[0])[:, None]
         gain = scene.exposure * (1 + scene.flicker * np.sin(2 * np.pi * _FLICKER_HZ * row_times_s))
@@ -123,6 +124,7 @@ class Imager:
 
     def _plate_under(self, top: float, left: float, zoom: float) -> Plate:
         if zoom == 1:
+            self._magnified = self._whole
             return self._whole
         height_px, width_px = self._scene.size
         top, left = _fit(top, height_px, zoom), _fit(left, width_px, zoom)

@@ -41,7 +41,8 @@ class LensMotor:
         last_s, position = self._waypoints[-1]
         if time_s >= last_s:
             return position
-        return float(np.interp(time_s, *zip(*self._waypoints, strict=True)))
+        times_s, positions = np.array(self._waypoints).T
+        return float(np.interp(time_s, times_s, positions))
 
     def dioptres(self, position: float) -> float:
         """Where the lens focuses. Dioptres per step change linearly along the travel."""

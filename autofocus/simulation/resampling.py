@@ -19,10 +19,10 @@ def resample(planes: Array, rows: Array, columns: Array) -> Array:
     tall = np.empty((len(planes), rows.shape[1], planes.shape[2]), np.float32)
     for outputs, inputs, weights in _bands(rows, planes.shape[1]):
         np.matmul(weights, planes[:, inputs], out=tall[:, outputs])
-    tall = tall.reshape(-1, planes.shape[2])
-    sampled = np.empty((len(tall), columns.shape[1]), np.float32)
+    lines = tall.reshape(-1, planes.shape[2])
+    sampled = np.empty((len(lines), columns.shape[1]), np.float32)
     for outputs, inputs, weights in _bands(columns, planes.shape[2]):
-        np.matmul(tall[:, inputs], weights.T, out=sampled[:, outputs])
+        np.matmul(lines[:, inputs], weights.T, out=sampled[:, outputs])
     return sampled.reshape(len(planes), rows.shape[1], -1)
 
 

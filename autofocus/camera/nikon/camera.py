@@ -9,7 +9,7 @@ from autofocus.camera.child import Child
 from autofocus.camera.nikon import properties as nikon
 from autofocus.camera.nikon.connection import SLOW_S, WORKER, Address, Connection
 from autofocus.camera.nikon.drive import Answer, Drive
-from autofocus.camera.nikon.errors import POWER_CYCLE, LinkLost, Stalled
+from autofocus.camera.nikon.errors import POWER_CYCLE, CameraBusy, LinkLost, Stalled
 from autofocus.camera.nikon.restarts import Restarts
 from autofocus.camera.nikon.stream import Stream
 from autofocus.camera.protocol import Identity, Photograph
@@ -182,8 +182,9 @@ class NikonOpener:
         self._worker = None
         camera = NikonCamera(Connection(self._address, worker))
         try:
-            camera.rest()  # whatever the last program left running or changed
             camera.connection.collect()
+            with suppress(CameraBusy):
+                camera.rest()  # whatever the last program left running or changed
         except BaseException:
             camera.close()
             raise

@@ -24,6 +24,7 @@ SLOW_S = 8.0
 _OPENING_S = 15.0
 _DOWNLOAD_S = 60.0
 _COLLECT_EVERY_S = 0.5
+_LETTING_GO_S = 0.5
 
 _log = logging.getLogger(__name__)
 
@@ -94,9 +95,9 @@ class Connection:
                 failure,
             )
 
-    def _release(self, worker: Child) -> CameraError | None:
+    def _release(self, worker: Child) -> AutofocusError | None:
         try:
-            _call(worker, "close", limit_s=QUICK_S if self._lost else _DOWNLOAD_S)
+            _call(worker, "close", limit_s=_LETTING_GO_S if self._lost else _DOWNLOAD_S)
         except CameraError as error:
             return error
         finally:

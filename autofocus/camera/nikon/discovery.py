@@ -71,7 +71,11 @@ def attached_cameras() -> dict[str, str]:
 def choose(attached: dict[str, str], port: str | None) -> tuple[str, str]:
     listing = ", ".join(f"{model} at {where}" for where, model in attached.items())
     if port and port not in attached:
-        hint = f"Choose one of: {listing}." if attached else PLUG_IN
+        hint = (
+            f"Ports change at each plugging in. Use auto, or one of: {listing}."
+            if attached
+            else PLUG_IN
+        )
         raise NoCamera(f"There is no camera at {port}. {hint}")
     if port:
         return port, attached[port]
