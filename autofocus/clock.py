@@ -1,9 +1,10 @@
 """Time as an argument, so that tests and benchmarks do not sleep."""
 
 import time
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 
+@runtime_checkable
 class Clock(Protocol):
     def now(self) -> float:
         """Seconds since some fixed instant."""

@@ -1,13 +1,12 @@
 """What one frame says about one subject, as a short vector."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 from scipy import fft, sparse
 
 from autofocus.arrays import Array
-from autofocus.region import Region
+from autofocus.optics.colour import LUMA_WEIGHTS
 
 RING_EDGES_CYCLES_PER_PX = np.array(
     [0.004, 0.014, 0.022, 0.032, 0.045, 0.06, 0.08, 0.105, 0.135, 0.17, 0.21, 0.26, 0.32, 0.4, 0.5]
@@ -28,25 +27,8 @@ CELLS = slice(RINGS.stop, RINGS.stop + CELLS_ACROSS**2)
 CUE_COUNT = CELLS.stop
 
 _RING_AREAS = np.pi * np.diff(RING_EDGES_CYCLES_PER_PX**2)
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 # Rounding to 8 bits leaves about this much variance; nothing under it is signal.
 _FLOOR_LEVELS2 = 0.05
-
-
-def measure(pixels: Array, regions: Sequence[Region], blur_px: Array, lpmr: Array) -> Array:
-    """The cues of a subject made of weighted regions, given the estimator's word on each."""
-    parts = np.array(
-        [
-            patch_cues(pixels[region.pixels(*pixels.shape[:2], LEAST_REGION_PX)], blur, ratio)
-            for region, blur, ratio in zip(regions, blur_px, lpmr, strict=True)
-        ]
-    )
-    weights = np.array([region.weight for region in regions])
-    weights = weights / weights.sum()
-    # Energies add, so that two regions at different depths give two peaks and not one between.
-    cues: Array = np.log(weights @ np.exp(parts.astype(np.float64))).astype(np.float32)
-    cues[LPMR] = weights @ parts[:, LPMR]
-    return cues
 
 
 def patch_cues(patch: Array, blur_px: float, lpmr: float) -> Array:
@@ -70,6 +52,12 @@ def patch_cues(patch: Array, blur_px: float, lpmr: float) -> Array:
     return cues
 
 
+def log_sharpness(patch: Array) -> float:
+    """Hann-weighted Sobel energy over the squared mean level: `SHARPNESS`, by itself."""
+    grey = luminance(patch)
+    return float(np.log((_cell_energies(grey).sum() + _FLOOR_LEVELS2) / (grey.mean() + 2.0) ** 2))
+
+
 def has_texture(cues: Array) -> bool:
     """Whether the region holds anything but shading and noise, at any scale."""
     densities = np.exp(cues[RINGS] + 2 * cues[LEVEL])
@@ -84,7 +72,7 @@ def luminance(patch: Array) -> Array:
     grey = patch.astype(np.float32)
     if patch.dtype == np.uint16:
         grey /= 257
-    return grey @ _LUMA if grey.ndim == 3 else grey
+    return grey @ LUMA_WEIGHTS if grey.ndim == 3 else grey
 
 
 def _cell_energies(grey: Array) -> Array:

@@ -136,6 +136,10 @@ class Odometer:
         else:
             went = (distance, distance)
             ahead = (max(least - distance, 0.0), max(most - distance, 0.0))
+            # So does one that fails to come.
+            if distance > most + 0.12 * self.travel_range[0]:
+                ahead = (0.0, self.travel_range[1])
+                self.near_room = self.far_room = ahead
         self.reading += direction * sum(went) / 2
         self.doubt += (went[1] - went[0]) / 2
         least, most = self.room(-direction)

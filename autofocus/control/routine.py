@@ -8,13 +8,16 @@ from collections.abc import Generator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from autofocus.arrays import Array
+from autofocus.arrays import Array, Frame
 from autofocus.region import Region
 
 
 @dataclass(frozen=True, slots=True)
 class Look:
     """Asks for a current frame. Answered with `Seen`."""
+
+    wait_s: float | None = None
+    """Overrides how long a lagging camera waits after a move."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +38,8 @@ class Magnify:
 class Seen:
     pixels: Array
     time_s: float
+    frame: Frame | None = None
+    """As the camera gave it, for recording."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,8 +65,8 @@ _Result = TypeVar("_Result")
 Routine = Generator[Request, Any, _Result]
 
 
-def look() -> Routine[Seen]:
-    seen: Seen = yield Look()
+def look(wait_s: float | None = None) -> Routine[Seen]:
+    seen: Seen = yield Look(wait_s)
     return seen
 
 

@@ -1,0 +1,108 @@
+"""Every frame of one search, placed along the lens's travel."""
+
+from dataclasses import dataclass, field
+from math import log
+
+from autofocus.arrays import Array
+from autofocus.control import cues as cue
+from autofocus.control.memory import LensMemory
+from autofocus.control.motor import FAR, NEAR, Odometer
+from autofocus.control.routine import Moved
+
+_GUESSED_TRAVEL_STEPS = 3000
+_SAME_SHARPNESS = 0.04
+_MEASURABLY_SHARPER = log(1.15)
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    cues: Array
+    reading: float
+    direction: int
+    doubt: float
+
+
+@dataclass
+class Evidence:
+    """`tolerance_px` is the blur that counts as in focus. Without it, 90% of peak sharpness does."""
+
+    odometer: Odometer
+    memory: LensMemory
+    tolerance_px: float | None = None
+    samples: list[Sample] = field(default_factory=list)
+    """In the order seen, so the last is the current one."""
+    start: Sample | None = None
+    textured: bool = False
+    looks: int = 0
+    reversals: int = 0
+    touched: set[int] = field(default_factory=set)
+    """The stops that this search has run into."""
+
+    def add(self, cues: Array) -> None:
+        odometer = self.odometer
+        self.reversals += self.looks > 1 and odometer.direction != self.samples[-1].direction
+        self.looks += 1
+        # A frame that only repeats an earlier one would crowd out its neighbours.
+        self.samples = [
+            sample
+            for sample in self.samples
+            if abs(sample.reading - odometer.reading) >= self.resolution / 2
+            or abs(sample.cues[cue.SHARPNESS] - cues[cue.SHARPNESS]) > _SAME_SHARPNESS
+        ]
+        self.samples.append(Sample(cues, odometer.reading, odometer.direction, odometer.doubt))
+        self.start = self.start or self.samples[0]
+        self.textured = self.textured or cue.has_texture(cues)
+
+    def note(self, moved: Moved) -> None:
+        if moved.hit_stop:
+            self.touched.add(FAR if moved.steps > 0 else NEAR)
+
+    @property
+    def blank(self) -> bool:
+        """Fine texture can pass for noise, but noise does not come and go with focus."""
+        return not self.textured and self.sharpness_range < log(3)
+
+    @property
+    def refuge(self) -> Sample:
+        """Where to leave the lens on giving up: the start, unless somewhere is measurably sharper."""
+        start, sharpest, current = self.start or self.samples[0], self.sharpest, self.samples[-1]
+        best = sharpest.cues[cue.SHARPNESS]
+        if self.blank or best - start.cues[cue.SHARPNESS] < _MEASURABLY_SHARPER:
+            return start
+        return current if best - current.cues[cue.SHARPNESS] < _SAME_SHARPNESS else sharpest
+
+    @property
+    def span(self) -> float:
+        """The travel, or a guess at it that grows as the lens explores."""
+        least, most = self.odometer.travel_range
+        guess = max(_GUESSED_TRAVEL_STEPS, 1.5 * least, 10 * (self.odometer.min_step or 0))
+        return max(min(guess, (least + most) / 2), 1.0)
+
+    @property
+    def resolution(self) -> float:
+        """The smallest move worth making."""
+        return self.odometer.min_step or max(round(self.span / 150), 1)
+
+    def reach(self, direction: int) -> float:
+        """How far that way focus might lie."""
+        least, most = self.odometer.room(direction)
+        if direction in self.touched:
+            return min(most, least + self.span)
+        # Until the stop is touched, backlash may hide more travel behind it.
+        hidden = 0.1 if self.odometer.backlash is None else 0.02
+        return min(most, least + self.span) + hidden * self.span
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        reading = self.odometer.reading
+        return reading - self.reach(NEAR), reading + self.reach(FAR)
+
+    @property
+    def sharpest(self) -> Sample:
+        return max(self.samples, key=lambda sample: sample.cues[cue.SHARPNESS])
+
+    @property
+    def sharpness_range(self) -> float:
+        """The log of the highest sharpness over the lowest."""
+        values = [float(sample.cues[cue.SHARPNESS]) for sample in self.samples]
+        return max(values) - min(values)

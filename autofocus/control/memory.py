@@ -1,0 +1,36 @@
+"""What earlier searches taught of the lens. It holds no frames and no subject's position."""
+
+from dataclasses import dataclass
+
+_MOST_RUNS = 8
+
+
+@dataclass
+class LensMemory:
+    """Running means over the searches that succeeded."""
+
+    runs: int = 0
+    log_blur_per_step: float = 0.0
+    measured: bool = False
+    """Whether blur per step comes from a measurement, which searches leave alone."""
+    sharpest_blur: float = 0.0
+    """The blur cue of a frame in focus: how sharp this camera ever gets."""
+    reversing_runs: int = 0
+    backlash_steps: float = 0.0
+
+    @property
+    def trust(self) -> float:
+        """In `log_blur_per_step`, from 0 for none to 1."""
+        return 1.0 if self.measured else 0.8 * self.runs / (self.runs + 1)
+
+    def learn(
+        self, log_blur_per_step: float, sharpest_blur: float, backlash_steps: float | None
+    ) -> None:
+        # The count is capped so that the means follow a zoom ring or a new aperture.
+        self.runs = min(self.runs + 1, _MOST_RUNS)
+        self.sharpest_blur += (sharpest_blur - self.sharpest_blur) / self.runs
+        if not self.measured:
+            self.log_blur_per_step += (log_blur_per_step - self.log_blur_per_step) / self.runs
+        if backlash_steps is not None:
+            self.reversing_runs = min(self.reversing_runs + 1, _MOST_RUNS)
+            self.backlash_steps += (backlash_steps - self.backlash_steps) / self.reversing_runs

@@ -1,0 +1,1 @@
+"""Training the focus policy on rendered sweeps, by running the real search on them."""

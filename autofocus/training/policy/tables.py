@@ -1,0 +1,87 @@
+"""Rendered sweeps reduced to cues, so that an episode costs a look-up instead of a rendering."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import simplejpeg
+from scipy.interpolate import CubicSpline
+from scipy.signal import find_peaks
+
+from autofocus.arrays import Array
+from autofocus.control import cues as cue
+from autofocus.control.gaps import FILTER_COUNT, spectrum_shape
+from autofocus.estimation.estimator import Estimator
+from autofocus.region import Region
+from autofocus.training.ama import Task, learn_filters
+from autofocus.training.policy.rendering import SIDE_PX, RenderedSweep, crop, placed
+
+# A second peak counts as a surface if it is this sharp beside the first, and stands this clear.
+_LEAST_PEAK = np.log(0.4)
+_LEAST_PROMINENCE = np.log(1.25)
+_UPSAMPLING = 6
+
+
+@dataclass(frozen=True)
+class Table:
+    """One subject through focus. Positions are pixels of blur."""
+
+    focus_px: Array
+    cues: Array
+    fine_px: Array
+    sharpness: Array
+    """Log of the share of the peak, at `fine_px`."""
+    surfaces_px: Array
+    noise: Array
+    """How much each cue varies from one frame to the next."""
+
+    def at(self, focus_px: float) -> Array:
+        """The cues at any setting, by Catmull-Rom interpolation."""
+        last = len(self.focus_px) - 3
+        place = np.interp(focus_px, self.focus_px[1:-1], np.arange(1, last + 2))
+        row = min(int(place), last)
+        t = place - row
+        weights = np.array(
+            [
+                ((2 - t) * t - 1) * t,
+                (3 * t - 5) * t * t + 2,
+                ((4 - 3 * t) * t + 1) * t,
+                (t - 1) * t * t,
+            ]
+        )
+        return np.asarray(weights / 2 @ self.cues[row - 1 : row + 3])
+
+
+def tabulate(sweep: RenderedSweep, estimator: Estimator) -> list[Table]:
+    """A table for each window that has something to focus on."""
+    cues = np.empty((*sweep.sharpness.shape, cue.CUE_COUNT), np.float32)
+    for frame, jpeg in enumerate(sweep.jpegs):
+        pixels = simplejpeg.decode_jpeg(jpeg, "GRAY")[..., 0]
+        windows = sweep.windows[:, frame]
+        regions = [Region(*placed(window)[[1, 0, 3, 2]] / SIDE_PX) for window in windows]
+        blurs_px = estimator.estimate(pixels, regions).blur
+        for row, window, blur_px in zip(cues, windows, blurs_px, strict=True):
+            row[frame] = cue.patch_cues(crop(pixels, window), blur_px, 0)
+    frames = np.arange(len(sweep.focus_px))
+    fine_px = np.interp(np.arange(frames[-1] * _UPSAMPLING) / _UPSAMPLING, frames, sweep.focus_px)
+    tables = []
+    for rows, sharpness in zip(cues, sweep.sharpness, strict=True):
+        fine = CubicSpline(sweep.focus_px, sharpness)(fine_px)
+        fine -= fine.max()
+        peaks, _ = find_peaks(fine, height=_LEAST_PEAK, prominence=_LEAST_PROMINENCE)
+        sharpest = rows[sharpness.argmax()]
+        if len(peaks) and abs(fine_px[peaks]).max() < 60 and cue.has_texture(sharpest):
+            # Fourth differences remove the curve and leave the noise, 8.4 times over.
+            noise = np.median(np.abs(np.diff(rows, 4, axis=0)), axis=0) / 8.4
+            tables.append(Table(sweep.focus_px, rows, fine_px, fine, fine_px[peaks], noise))
+    return tables
+
+
+def learn_ring_filters(tables: list[Table]) -> Array:
+    """AMA filters that tell blur from a region's spectrum, scaled to unit responses."""
+    single = [table for table in tables if len(table.surfaces_px) == 1][:600]
+    shapes = spectrum_shape(np.concatenate([table.cues for table in single])).astype(float)
+    blurs_px = np.concatenate([abs(table.focus_px - table.surfaces_px[0]) for table in single])
+    labels = np.digitize(blurs_px, [0.8, 1.6, 2.5, 3.7, 5.5, 8, 12, 18, 27, 40, 60])
+    filters = learn_filters(Task(shapes, labels), FILTER_COUNT, iterations=30)
+    responses = shapes @ filters
+    return (np.vstack([filters, -responses.mean(axis=0)]) / responses.std(axis=0)).astype("f4")

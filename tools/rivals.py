@@ -1,0 +1,157 @@
+"""The contrast searches that autofocus is measured against, on the same cameras and odometer.
+
+Each sees the Hann-weighted Sobel sharpness that defines the sweeps' labels, gets the same backlash
+compensation, and never pays twice for a position that it has already measured.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from math import log
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from autofocus.control.cues import LEAST_REGION_PX, log_sharpness
+from autofocus.control.motor import FAR, NEAR, Odometer
+from autofocus.control.routine import Routine, drive, look
+from autofocus.region import Region
+
+
+@dataclass
+class Probe:
+    """Log sharpness at a share of the travel. The travel must be known."""
+
+    odometer: Odometer
+    region: Region
+    seen: dict[int, float] = field(default_factory=dict)
+
+    @property
+    def travel(self) -> int:
+        return self.odometer.travel or 1
+
+    @property
+    def here(self) -> float:
+        return self.odometer.position / self.travel
+
+    @property
+    def best(self) -> float:
+        return max(self.seen, key=self.seen.__getitem__) / self.travel
+
+    def station(self, share: float) -> int:
+        unit = self.odometer.min_step or 1
+        return round(min(max(share, 0), 1) * self.travel / unit) * unit
+
+    def home(self) -> Routine[None]:
+        """Find the position, if it is unknown, at infinity: most subjects are nearer that end."""
+        if not self.odometer.homed:
+            yield from drive(round(1.2 * self.travel))
+
+    def go(self, share: float) -> Routine[None]:
+        if steps := self.odometer.steps_to(self.station(share)):
+            yield from drive(steps)
+
+    def at(self, share: float) -> Routine[float]:
+        station = self.station(share)
+        if station not in self.seen:
+            yield from self.go(share)
+            pixels = (yield from look()).pixels
+            patch = pixels[self.region.pixels(pixels.shape[0], pixels.shape[1], LEAST_REGION_PX)]
+            self.seen[station] = log_sharpness(patch)
+        return self.seen[station]
+
+
+class _Unmeasured(Exception):
+    """Raised through a library's search to fetch a value that it asked for."""
+
+
+def _inverted(search: Callable[[Callable[[float], float]], float], probe: Probe) -> Routine[float]:
+    """Run a search that wants a plain function, by restarting it after each new measurement."""
+
+    def sharpness(share: float) -> float:
+        if probe.station(share) not in probe.seen:
+            raise _Unmeasured(share)
+        return probe.seen[probe.station(share)]
+
+    while True:
+        try:
+            return search(sharpness)
+        except _Unmeasured as wanted:
+            share = wanted.args[0]
+        yield from probe.at(share)
+
+
+def brent(probe: Probe, tolerance: float) -> Routine[bool]:
+    """SciPy's bounded search, as in Micro-Manager's OughtaFocus. It ends on the best frame seen."""
+
+    def search(sharpness: Callable[[float], float]) -> float:
+        options = {"xatol": tolerance}
+        return float(minimize_scalar(lambda x: -sharpness(x), bounds=(0, 1), options=options).x)
+
+    yield from probe.home()
+    yield from probe.at(probe.here)
+    yield from _inverted(search, probe)
+    yield from probe.go(probe.best)
+    return True
+
+
+def hill_climb(probe: Probe, first_step: float, last_step: float) -> Routine[bool]:
+    """Step while sharpness rises; otherwise reverse, and halve once both ways have fallen."""
+    yield from probe.home()
+    yield from probe.at(probe.here)
+    step = first_step * (1 if probe.here < 0.5 else -1)
+    while abs(step) >= max(last_step, 0.5 * (probe.odometer.min_step or 1) / probe.travel):
+        best = probe.best
+        yield from probe.at(best + step)
+        if probe.best == best:
+            other_way_tried = probe.station(best - step) in probe.seen
+            step *= -0.5 if other_way_tried else -1
+    yield from probe.go(probe.best)
+    return True
+
+
+def libcamera_scan(
+    probe: Probe, coarse: float = 1 / 12, fine: float = 1 / 48, fall: float = 0.75
+) -> Routine[bool]:
+    """libcamera's contrast scan: coarse steps until contrast falls, three fine ones, a parabola.
+
+    It starts where the lens is and turns round if contrast falls at once, as recent versions do.
+    Returns whether there was a clear peak.
+    """
+    yield from probe.home()
+    start = probe.here
+    first = FAR if start < 0.5 else NEAR
+    for direction in (first, -first):
+        yield from _coarse_pass(probe, start, direction * coarse, fall)
+        behind = [s for s in probe.seen if first * (s - probe.station(probe.best)) < 0]
+        if any(_fallen(probe, probe.seen[station], fall) for station in behind):
+            break
+    centre = _vertex(probe)
+    back = NEAR if probe.here > centre else FAR
+    for offset in (-1, 0, 1):
+        yield from probe.at(centre + back * offset * fine)
+    yield from probe.go(_vertex(probe))
+    return _fallen(probe, min(probe.seen.values()), fall)
+
+
+def _coarse_pass(probe: Probe, start: float, step: float, fall: float) -> Routine[None]:
+    for count in range(round(1 / abs(step)) + 2):
+        share = start + count * step
+        if (
+            _fallen(probe, (yield from probe.at(share)), fall) and count
+        ) or not -1e-9 <= share <= 1:
+            return
+
+
+def _fallen(probe: Probe, sharpness: float, fall: float) -> bool:
+    return sharpness < max(probe.seen.values()) + log(fall)
+
+
+def _vertex(probe: Probe) -> float:
+    """The top of a parabola through the best position and its neighbours."""
+    stations = sorted(probe.seen)
+    best = stations.index(max(stations, key=probe.seen.__getitem__))
+    if best in (0, len(stations) - 1):
+        return probe.best
+    three = stations[best - 1 : best + 2]
+    curve, slope, _ = np.polyfit(np.subtract(three, three[1]), [probe.seen[s] for s in three], 2)
+    return float((three[1] - slope / (2 * curve)) / probe.travel) if curve < 0 else probe.best
