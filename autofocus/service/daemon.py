@@ -21,7 +21,7 @@ from autofocus.service.loop import CameraLoop
 from autofocus.service.photos import PhotoStore
 from autofocus.service.recording.recorder import Recorder
 from autofocus.service.replies import Message, TimedOut, WrongMode, refusal
-from autofocus.service.session import OwnedCamera, Workspace
+from autofocus.service.session import Aim, OwnedCamera, Workspace
 from autofocus.service.settings import Settings
 from autofocus.service.state import State, StateBoard
 
@@ -127,7 +127,7 @@ class Daemon:
         self._board.update(**changes, pause_state="running")
         if session := self._loop.session:
             if request.mode != before.mode or request.region:
-                session.needs_aiming = True
+                session.aim = Aim()
             session.follower.resume()
 
     def _pause_or_resume(self, request: requests.Pause | requests.Resume) -> None:

@@ -151,7 +151,7 @@ class CameraLoop:
                 self._await_frame()
                 or self._wanted_activity() != activity
                 or not self._is_same_equipment(session)
-                or (activity == "following" and session.needs_aiming)
+                or (activity == "following" and session.aim is not None)
             )
 
         if activity == "measuring":

@@ -105,7 +105,10 @@ class Server:
         self._send_queued()
 
     def _accept_request(self) -> None:
-        *envelope, message = self._router.recv_multipart()
+        parts = self._router.recv_multipart()
+        # The envelope ends at an empty part. A bare DEALER may send none.
+        length = parts.index(b"", 1) + 1 if b"" in parts[1:-1] else 1
+        envelope, message = parts[:length], b"".join(parts[length:])
 
         def queue_reply(reply: Future[Message]) -> None:
             self._replies.append([*envelope, to_json(reply.result())])

@@ -44,6 +44,13 @@ class Workspace:
     photos: PhotoStore
 
 
+@dataclass(frozen=True, slots=True)
+class Aim:
+    """The subject has changed. Unless it is known to be `sharp`, it must be searched for."""
+
+    sharp: Region | None = None
+
+
 class Session:
     """Used by the camera's thread alone, but for the follower's `pause` and `resume`."""
 
@@ -57,8 +64,8 @@ class Session:
         self.follower = ContinuousFocus(self.focuser, self.subject, on_change=self._show_follower)
         if self._board.now.pause_state != "running":
             self.follower.pause()
-        self.needs_aiming = True
-        """Whether the follower must search afresh when it next runs."""
+        self.aim: Aim | None = Aim()
+        """What the follower must be told when it next runs."""
         self._board.update(
             connected=True,
             camera=self.identity,
@@ -91,6 +98,7 @@ class Session:
         """The user is placing the lens, and continuous focus must not undo that."""
         if self._board.now.mode == "continuous":
             self.follower.pause()
+        self.aim = Aim()
         self._board.update(state="idle", reason=None)
 
     def require_measurement(self, job: Job) -> None:
@@ -110,17 +118,20 @@ class Session:
             self._events.publish("run_ended", {"kind": "focus", "reason": error.code})
             self._board.update(state="failed", reason=error.code)
             raise
-        self.needs_aiming = True
+        follows_at_once = self._board.now.pause_state == "running"
+        self.aim = Aim(result.region if result.focused and follows_at_once else None)
         self._conclude(result)
         return result
 
     def follow(self, until: Callable[[], bool]) -> None:
         """Focus continuously until told to stop."""
-        aimed, self.needs_aiming = self.needs_aiming, False
-        if aimed:
-            self.follower.aim(self.subject)
-        self._show_follower()
-        self._announce("continuous", region=self._board.now.region, aimed=aimed)
+        aim, self.aim = self.aim, None
+        if aim:
+            self.follower.aim(self.subject, aim.sharp)
+        sharp = subject_to_wire(aim.sharp) if aim and aim.sharp else None
+        self._announce("continuous", region=self._board.now.region, aimed=bool(aim), sharp=sharp)
+        if not aim:
+            self._show_follower()
         reason = "cancelled"
         try:
             self.focuser.run(self.follower.follow(), math.inf, until)
@@ -142,7 +153,7 @@ class Session:
     def measure(self, timeout: float, cancelled: Callable[[], bool]) -> None:
         """Raises `Interrupted` if it was cut short."""
         self.focuser.measure_lens(timeout, cancelled)
-        self.needs_aiming = True
+        self.aim = Aim()
         self._board.update(lens_measured=self.focuser.lens_measured, lens_problem=None)
         _log.info("Measured the lens: %s.", self.focuser.odometer.motor)
 

@@ -15,7 +15,7 @@ from autofocus.region import Region, Subject
 from autofocus.service.jobs import Job
 from autofocus.service.replies import Message
 from autofocus.service.requests import Capture, Stack, region_from_wire
-from autofocus.service.session import Session, describe_result
+from autofocus.service.session import Aim, Session, describe_result
 
 _CHECK_FRAMES = 3
 _DRIFT_PX = 0.25
@@ -80,6 +80,7 @@ class Photographer:
     def _shoot(self, shutter: Shutter, folder: Path, name: str, job: Job) -> list[Path]:
         if job.is_abandoned():
             raise Interrupted("cancelled")
+        self._session.aim = Aim()  # the subject may move while Live View is off
         if not (photographs := shutter.capture()):
             raise CaptureFailed("The camera gave no picture. Look for it on the card.")
         files = self._photos.save(photographs, folder, name)

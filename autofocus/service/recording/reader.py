@@ -64,6 +64,7 @@ class RunStarted(_Entry, tag="run_started", frozen=True):
     precise: bool = False
     deadline_s: float = math.inf
     aimed: bool = True
+    sharp: list[float] | None = None
 
 
 class RunEnded(_Entry, tag="run_ended", frozen=True):

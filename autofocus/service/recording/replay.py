@@ -21,7 +21,7 @@ from autofocus.region import Subject
 from autofocus.service.recording import reader
 from autofocus.service.recording.reader import BadRecording, Footage, FrameEntry
 from autofocus.service.recording.rerun import Rerun, Run
-from autofocus.service.requests import subject_from_wire, subject_to_wire
+from autofocus.service.requests import region_from_wire, subject_from_wire, subject_to_wire
 
 _SWEEP_TIMEOUT_S = 60.0
 
@@ -188,7 +188,7 @@ class _Player:
             self._rerun = Rerun(run, self._focuser, search)
             return
         if entry.aimed:
-            self._follower.aim(subject)
+            self._follower.aim(subject, region_from_wire(entry.sharp) if entry.sharp else None)
         self._rerun = Rerun(run, self._focuser, self._follower.follow())
 
 

@@ -44,12 +44,12 @@ def test_the_limit_covers_the_whole_folder(tmp_path):
     assert frames_of(tmp_path) in [FRAMES[:count] for count in range(1, 6)]
 
 
-@given(st.data())
-def test_files_cut_anywhere_give_every_whole_frame(tmp_path_factory, data):
+@given(st.integers(0, 800), st.integers(0, 260))
+def test_files_cut_anywhere_give_every_whole_frame(tmp_path_factory, log_bytes, frame_bytes):
     log = record(tmp_path_factory.mktemp("r")).path
     text, movie = log.read_bytes(), log.with_suffix(".mjpg")
-    text = text[: data.draw(st.integers(text.index(b"\n"), len(text)))]
-    pictures = movie.read_bytes()[: data.draw(st.integers(0, movie.stat().st_size))]
+    text = text[: text.index(b"\n") + log_bytes]
+    pictures = movie.read_bytes()[:frame_bytes]
     log.write_bytes(text)
     movie.write_bytes(pictures)
     logged = sum(b"offset" in line and line.endswith(b"}") for line in text.splitlines())
