@@ -68,8 +68,10 @@ class Draft:
     def set(self, key: str, value: object, origin: str | None = None) -> None:
         section, name = key.split(".")
         self.values[section] = (self.values.get(section) or {}) | {name: value}
-        if origin:
-            self.values.setdefault("origins", {})[key] = origin
+        origins = self.values.setdefault("origins", {})
+        origins.pop(key, None)
+        if origin and value is not None:
+            origins[key] = origin
 
     def offer(self, key: str, given: float | None, in_file: float | None) -> None:
         """What the user gives comes first, then what the file says, then the profile."""
@@ -85,7 +87,6 @@ class Draft:
         self.offer("sensor.pixel_pitch_um", pitch_um, stated_um)
         if pitch_um or stated_um:
             self.set("sensor.samples_per_degree", None)
-            self.values["origins"].pop("sensor.samples_per_degree", None)
         # A picture may be a crop, so its size never replaces one that is known.
         shape = picture.pixels.shape[:2] if picture and not self.get("sensor.width_px") else None
         sides = sorted(shape, reverse=True) if shape else (None, None)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import uniform_filter
 from scipy.optimize import nnls
 
 from autofocus.arrays import Array
@@ -15,6 +16,7 @@ _MIDDLE = 0.5
 _LEAST_RANGE = 4
 _DISTINCT_RATIO = 1.1
 _OUTLIER_SIGMAS = 6
+_LIGHTING_SITES = 25
 _TEXTURE_RATIO = 1.2
 _KERNEL_GAIN = 2
 """The variance of white noise of variance 1 after the (1, -1) kernel: the paper's correction."""
@@ -64,11 +66,11 @@ def _flat_statistics(shot: Shot, channel: int) -> tuple[float, float, int]:
 
 
 def _noise_variance(counts: Array, gap: int) -> float:
-    """The kernel removes uneven lighting, and hot pixels are left out."""
+    """The kernel removes uneven lighting, but for its local slope. Hot pixels are left out."""
     variances = []
     for rows in (counts, counts.T):
         steps = rows[gap:] - rows[:-gap]
-        steps -= steps.mean()
+        steps -= uniform_filter(steps, _LIGHTING_SITES)
         # A quantile this high is above 0 even where the noise is under one count.
         sigma = np.quantile(np.abs(steps), 0.9545) / 2
         variances.append(steps[np.abs(steps) <= _OUTLIER_SIGMAS * sigma].var(dtype=float))

@@ -1,13 +1,17 @@
-"""`autofocus calibrate`. Each measurement loads when it is called."""
+"""`autofocus calibrate`."""
 
 from cyclopts import App
+
+from autofocus.cli.calibrate_lens import lens
+from autofocus.cli.calibrate_sensor import noise, spectral
+from autofocus.cli.calibrate_star import star
 
 app = App(
     name="calibrate",
     help="Measure a lens or sensor into a profile.\n\n"
     "Example: `autofocus calibrate noise flats/*.nef --profile my-50mm`",
 )
-app.command("autofocus.cli.calibrate_lens:lens", name="lens")
-app.command("autofocus.cli.calibrate_star:star", name="star")
-app.command("autofocus.cli.calibrate_sensor:noise", name="noise")
-app.command("autofocus.cli.calibrate_sensor:spectral", name="spectral")
+app.command(lens)
+app.command(star)
+app.command(noise)
+app.command(spectral)
