@@ -106,10 +106,10 @@ def _paint_photo(photo: Array, outline: Region, size: tuple[int, int], window: W
     across = np.minimum(canvas.x - columns.start, columns.stop - canvas.x)
     canvas.fill(light, np.minimum(across, np.minimum(canvas.y - rows.start, rows.stop - canvas.y)))
     if window.zoom > max(photo_px, 1):
-        # Natural scenes have about as much contrast in each octave, so the octaves that the
-        # photograph lacks are made as strong as its finest. A blank area stays blank.
+        # Grain stands in for the octaves that the photograph lacks. At this strength their power
+        # carries on falling by about half each octave, as in the photograph. Blank stays blank.
         contrast = _local_contrast(light, round(3 * window.zoom / photo_px))
-        canvas.roughen(0.7, where=contrast, coarsest_px=1 / photo_px)
+        canvas.roughen(1.5, where=contrast, coarsest_px=1 / photo_px)
     return canvas.planes
 
 
@@ -117,4 +117,4 @@ def _local_contrast(planes: Array, across_px: int) -> Array:
     luminance = np.tensordot(LUMA_WEIGHTS, planes, axes=1)
     mean = uniform_filter(luminance, across_px)
     deviation = uniform_filter(np.abs(luminance - mean), 2 * across_px)
-    return np.asarray(np.minimum(deviation / (mean + 0.01), 0.5))
+    return np.asarray(np.minimum(deviation / (mean + 0.01), 0.35))

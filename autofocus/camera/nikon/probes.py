@@ -3,19 +3,19 @@
 import ctypes
 import os
 import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+
+import gphoto2 as gp
 
 from autofocus.camera.nikon.link import Link, Refused
 from autofocus.camera.nikon.properties import Property
 from autofocus.camera.nikon.session import Session
 
-_LOG_DATA = 3
 _HEX_COLUMNS = slice(6, 53)
 _USB_FRAMING_BYTES, _PTPIP_FRAMING_BYTES = 12, 4
 _LONGEST_HEADER_BYTES = 1024
-_LogFunction = ctypes.CFUNCTYPE(
-    None, ctypes.c_int, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_void_p
-)
 
 
 class Probes:
@@ -71,19 +71,28 @@ class Probes:
         return None
 
     def _transfers_of_a_preview(self) -> list[bytes]:
-        if "CAMLIBS" not in os.environ:
-            return []
-        # The wheel's driver logs through its own copy of the library, out of Python's reach.
-        driver = ctypes.CDLL(str(Path(os.environ["CAMLIBS"], "ptp2.so")))
-        messages: list[bytes] = []
-        listener = _LogFunction(lambda _level, _domain, text, _data: messages.append(text))
-        handle = driver.gp_log_add_func(_LOG_DATA, listener, None)
-        try:
+        with _library_log() as messages:
             self._link.preview()
-        finally:
-            driver.gp_log_remove_func(handle)
-        dumps = (text.decode().splitlines()[1:] for text in messages if b"(hexdump of" in text)
+        dumps = (text.splitlines()[1:] for text in messages if "(hexdump of" in text)
         return [
             bytes.fromhex(" ".join(line[_HEX_COLUMNS] for line in dump).replace("-", " "))
             for dump in dumps
         ]
+
+
+@contextmanager
+def _library_log() -> Iterator[list[str]]:
+    messages: list[str] = []
+    listener = gp.gp_log_add_func(
+        gp.GP_LOG_DATA, lambda _level, _domain, text: messages.append(text)
+    )
+    with ExitStack() as cleanup:
+        if "CAMLIBS" in os.environ:
+            # The wheel's driver has its own copy of the log, which stays shut without a listener.
+            driver = ctypes.CDLL(str(Path(os.environ["CAMLIBS"], "ptp2.so")))
+            idle = ctypes.CFUNCTYPE(None)(lambda: None)
+            cleanup.callback(
+                driver.gp_log_remove_func, driver.gp_log_add_func(gp.GP_LOG_DATA, idle, None)
+            )
+        yield messages
+    del listener  # which is what removes it

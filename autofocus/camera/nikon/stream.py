@@ -39,10 +39,11 @@ class Stream:
             _sleep_until(self._disturbed_s + latency_s)
         deadline_s, late_polls = time.monotonic() + STALL_S, 0
         while late_polls < _LATE_POLLS:
+            asked_s = time.monotonic()
             # Time alone would blame the camera for a pause of this machine's.
-            late_polls += time.monotonic() > deadline_s
+            late_polls += asked_s > deadline_s
             if self._poll():
-                self._delivered_s = time.monotonic()
+                self._delivered_s = asked_s
                 return self._last
             time.sleep(_POLL_S)
         return None
