@@ -13,4 +13,15 @@ def _plain(value: Any) -> Any:
 
 def to_json(value: object) -> bytes:
     """Takes dataclasses, structs, paths and arrays too. NaN and infinity become null."""
-    return msgspec.json.encode(value, enc_hook=_plain)
+    try:
+        return msgspec.json.encode(value, enc_hook=_plain)
+    except UnicodeEncodeError:  # the system passes on names that are not text, and JSON cannot
+        return msgspec.json.encode(_as_text(msgspec.to_builtins(value, enc_hook=_plain)))
+
+
+def _as_text(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_as_text(key): _as_text(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_as_text, value))
+    return value.encode(errors="replace").decode() if isinstance(value, str) else value

@@ -40,6 +40,13 @@ def wall_s(command: Sequence[str]) -> float:
     return time.perf_counter() - began_s
 
 
+def measuring(daemon: ServedDaemon) -> Row:
+    daemon.wait_until(lambda status: status.connected)
+    began_s = time.perf_counter()
+    daemon.wait_until(lambda status: status.lens_measured)
+    return "Measuring a new lens", f"{time.perf_counter() - began_s:.1f} s", "20 s"
+
+
 def client_start(daemon: ServedDaemon) -> Row:
     commands = [
         (*AUTOFOCUS, "status", "--address", daemon.address),
@@ -122,10 +129,11 @@ def flood(daemon: ServedDaemon) -> Iterator[None]:
 
 def rows(daemon: ServedDaemon, body: VirtualBody, seconds: float) -> Iterator[Row]:
     loop_target = "30 on 20%"
+    yield measuring(daemon)
     yield client_start(daemon)
     yield "Loop, with no subscriber", streaming(daemon, seconds), loop_target
     daemon.client.mode("continuous")
-    daemon.wait_until(lambda status: status.state == "focused")
+    daemon.client.focus(timeout=10)
     yield "Loop, focusing continuously", streaming(daemon, seconds), loop_target
     daemon.client.mode("single")
     with subscriber(daemon):
@@ -144,7 +152,6 @@ def bench(*, seconds: float = 4.0) -> None:
         home = Path(stack.enter_context(TemporaryDirectory()))
         body = stack.enter_context(VirtualBody())
         daemon = stack.enter_context(served(home, "--camera", body.port))
-        daemon.wait_until(lambda status: status.lens_measured)
         print_table(("What", "Measured", "Target"), list(rows(daemon, body, seconds)))
 
 

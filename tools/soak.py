@@ -126,7 +126,10 @@ def _is_streaming(frames: float, status: dict[str, dict[str, int]]) -> bool:
 def soak(*, share: float = 1.0, seed: int = 0) -> int:
     """`share` scales the frames, requests and faults together. Exits with 1 on any failure."""
     picture = generated_scene(np.random.default_rng(seed), *_FRAME_SIZE, "leaves")
-    settings = replace(live_settings(), frames_per_second=40)
+    # A quicker body than the D700, so that more happens in an hour.
+    settings = replace(
+        live_settings(), frames_per_second=40, latency_s=0.025, steps_per_second=36_000
+    )
     began_s = time.monotonic()
     with ExitStack() as stack:
         home = Path(stack.enter_context(TemporaryDirectory()))

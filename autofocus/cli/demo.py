@@ -24,8 +24,8 @@ _FOCUS_LIMIT_S = 10.0
 def demo(*, json: JsonFlag = False) -> int:
     """Focus a simulated D700, through the real libgphoto2, the daemon and a ZeroMQ client.
 
-    The simulator's true defocus confirms each run. In a terminal the daemon then keeps serving
-    until Ctrl-C.
+    The simulator's true defocus confirms each run. In a terminal the daemon then keeps serving,
+    with its live page, until Ctrl-C.
 
     Example: `autofocus demo`
     """
@@ -34,9 +34,11 @@ def demo(*, json: JsonFlag = False) -> int:
 
         narrate = (lambda _: None) if json else say
         narrate("Starting a virtual Nikon D700 behind libgphoto2, and a daemon for it.")
-        settings = Settings(camera="virtual", address=f"ipc://{folder}/demo")
+        settings = Settings(camera="virtual", address=f"ipc://{folder}/demo", web=0)
         with host(settings) as hosted, Client(settings.address) as client:
             assert hosted.opener.simulator
+            page = hosted.daemon.facts["web"]
+            narrate(f"Watch it on the live page: {page}")
             narrate("Measuring the lens's motor, unless it is known from an earlier run.")
             _await_ready(client, stop)
             runs = [
@@ -48,7 +50,8 @@ def demo(*, json: JsonFlag = False) -> int:
             if json:
                 print_json({"ok": True, "confirmed": confirmed, "runs": runs})
             elif sys.stdout.isatty() and not stop.made:
-                say(f"\nStill serving. Try: autofocus focus --address {settings.address}")
+                say(f"\nStill serving. Open {page} and click on the picture.")
+                say(f"Or, in another terminal: autofocus focus --address {settings.address}")
                 say("Ctrl-C ends the demo.")
                 hosted.run_until(stop)
     return 0 if confirmed or stop.made else 1

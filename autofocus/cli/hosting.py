@@ -52,6 +52,10 @@ def host(settings: Settings) -> Iterator[Hosted]:
         daemon = Daemon(opener, settings)
         # The address comes before the camera, so that a refused daemon disturbs nothing.
         server = stack.enter_context(Server(daemon, address, events_address, keys))
+        if settings.web is not None:
+            from autofocus.service.web.server import serve_page  # aiohttp is slow to load
+
+            stack.enter_context(serve_page(daemon, opener.simulator))
         stack.enter_context(daemon.running())
         _log.info("Listening at %s.", server.address)
         yield Hosted(daemon, opener)

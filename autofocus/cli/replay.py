@@ -9,6 +9,7 @@ from autofocus.service.recording import replay as replaying
 from autofocus.service.recording.reader import Footage, ImageFolder, Recording, open_footage
 from autofocus.service.recording.replay import FrameSummary, Replay
 from autofocus.service.replies import Message, explain
+from autofocus.service.web.report import check_report_path, write_report
 
 _ROUNDING_PX = 0.011
 """Recorded estimates have two decimals."""
@@ -21,11 +22,12 @@ def replay(
     start: int | None = None,
     region: RegionsOption = None,
     profile: str | None = None,
+    report: Path | None = None,
     json: JsonFlag = False,
 ) -> int:
     """Run footage through today's estimator and controller, and show what differs.
 
-    Example: `autofocus replay recordings/` or `autofocus replay sweep/ --start 0`
+    Example: `autofocus replay takes/ --report takes.html` or `autofocus replay sweep/ --start 0`
 
     Parameters
     ----------
@@ -36,10 +38,14 @@ def replay(
         Treat the frames as a focus sweep, and focus in closed loop from this one. The first is 0.
     profile
         Use this profile. Default: the recorded one, or `generic`.
+    report
+        Also write this HTML file, with each run's frames, estimates, belief and moves.
     """
     subject = parse_subject(region)
     if subject and start is None:
         raise BadInput("--region says where to focus in a sweep, so it goes with --start.")
+    if report:
+        check_report_path(report)
     with open_footage(path) as footage:
         if start is None:
             with progress("Replaying") as advance:
@@ -47,6 +53,9 @@ def replay(
         else:
             result, end = replaying.run_sweep(footage, start, subject or Region(), profile)
             outcome = _sweep_outcome(result, start, end)
+        if report:
+            write_report(report, footage, result, as_recorded=start is None)
+            warn(f"The report is in {report}.")
     if footage.cut_short:
         warn(f"{footage.path} was cut short. It is replayed up to its last whole frame.")
     if json:

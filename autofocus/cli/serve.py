@@ -4,7 +4,6 @@ from typing import Literal
 
 from autofocus.cli.signals import stop_on_signals
 from autofocus.service.requests import Mode
-from autofocus.service.settings import load_settings
 
 
 def serve(
@@ -15,6 +14,8 @@ def serve(
     profile: str | None = None,
     mode: Mode | None = None,
     web: int | None = None,
+    web_host: str | None = None,
+    web_token: bool | None = None,
     record: str | None = None,
     record_limit_mb: float | None = None,
     photos: str | None = None,
@@ -39,7 +40,11 @@ def serve(
     mode
         The focus mode to start in. Default: single.
     web
-        Serve the live page on this port.
+        Serve the live page on this port. 0 takes any free one.
+    web_host
+        The page's address. Default: 127.0.0.1. With 0.0.0.0 a phone can open it, given the token.
+    web_token
+        Make the page need its token on loopback too. `autofocus status` shows it.
     record
         Keep the frames and a log in this folder.
     record_limit_mb
@@ -55,8 +60,9 @@ def serve(
     """
     options = dict(locals())
     with stop_on_signals() as stop:
-        # This import takes a second, and a signal during it must be as clean as any other.
+        # These imports take a second, and a signal during them must be as clean as any other.
         from autofocus.cli.hosting import host
+        from autofocus.service.settings import load_settings
 
         settings = load_settings(options.pop("config"), **options)
         logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")

@@ -13,7 +13,9 @@ from autofocus.service.replies import Busy, Cancelled, Message, focus_reply, ref
 from autofocus.service.requests import CameraRequest, Focus
 
 MOST_WAITING = 32
-_WIND_UP_S = 0.25
+_DELIVERY_S = 0.05
+"""A reply leaves this long before the client's time limit, so as to arrive within it."""
+_WIND_UP_S = 0.15
 """Work ends this long before its deadline, so that the reply tells how it really ended."""
 
 
@@ -28,11 +30,11 @@ class Job:
 
     @property
     def deadline_s(self) -> float:
-        return self.arrived_s + self.request.timeout
+        return self.arrived_s + self.request.timeout - min(_DELIVERY_S, self.request.timeout / 50)
 
     @property
     def remaining_s(self) -> float:
-        wind_up_s = min(_WIND_UP_S, self.request.timeout / 10)
+        wind_up_s = min(_WIND_UP_S, self.request.timeout / 20)
         return max(self.deadline_s - wind_up_s - time.monotonic(), 1e-3)
 
     def is_abandoned(self) -> bool:
@@ -121,13 +123,14 @@ class JobQueue:
         with self._changed:
             while (jobs := self._unanswered()) or not self.closed:
                 first = min(jobs, key=lambda job: job.deadline_s, default=None)
-                wait_s = first.deadline_s - time.monotonic() if first else None
-                if first is None or wait_s is None or wait_s > 0:
+                if first is None:
+                    self._changed.wait()
+                elif (wait_s := first.deadline_s - time.monotonic()) > 0:
                     self._changed.wait(wait_s)
-                    continue
-                first.fail(self._overdue(first))
-                with suppress(ValueError):
-                    self._waiting.remove(first)
+                else:
+                    first.fail(self._overdue(first))
+                    if first in self._waiting:
+                        self._waiting.remove(first)
 
     def _unanswered(self) -> list[Job]:
         return [job for job in (self.current, *self._waiting) if job and not job.reply.done()]

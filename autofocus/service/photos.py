@@ -38,6 +38,7 @@ class PhotoStore:
         self.folder = folder
         self._unsaved: list[_Shot] = []
         self._shot_bytes = 0
+        self._last_number: dict[tuple[Path, str], int] = {}
 
     @property
     def unsaved(self) -> int:
@@ -68,7 +69,7 @@ class PhotoStore:
             )
 
     def new_folder(self, name: str) -> Path:
-        folder = self.folder / _next_stem(self.folder, name)
+        folder = self.folder / f"{name}_{1 + _highest_number(self.folder, name):04d}"
         try:
             folder.mkdir()
             _sync_folder(self.folder)
@@ -81,7 +82,7 @@ class PhotoStore:
         self._shot_bytes = max(self._shot_bytes, sum(len(each.data) for each in photographs))
         shot = _Shot(photographs, folder, name)
         try:
-            return _write_shot(shot)
+            return self._write(shot)
         except OSError as error:
             self._unsaved.append(shot)
             raise CannotSave(
@@ -92,7 +93,7 @@ class PhotoStore:
     def retry(self) -> None:
         with suppress(OSError):
             while self._unsaved:
-                _log.warning("Saved at last: %s", _write_shot(self._unsaved[0])[0])
+                _log.warning("Saved at last: %s", self._write(self._unsaved[0])[0])
                 del self._unsaved[0]
 
     def close(self) -> None:
@@ -104,10 +105,17 @@ class PhotoStore:
         if self._unsaved:
             _log.error("%d photographs could not be saved anywhere, and are lost.", self.unsaved)
 
+    def _write(self, shot: _Shot) -> list[Path]:
+        shot.folder.mkdir(parents=True, exist_ok=True)
+        series = (shot.folder, shot.name)
+        # Listing the folder at every shot would make a long time-lapse slower and slower.
+        number = 1 + (self._last_number.get(series) or _highest_number(*series))
+        files = _write_files(shot, f"{shot.name}_{number:04d}")
+        self._last_number = {series: number}
+        return files
 
-def _write_shot(shot: _Shot) -> list[Path]:
-    shot.folder.mkdir(parents=True, exist_ok=True)
-    stem = _next_stem(shot.folder, shot.name)
+
+def _write_files(shot: _Shot, stem: str) -> list[Path]:
     written: list[Path] = []
     try:
         for photograph in shot.photographs:
@@ -125,10 +133,10 @@ def _write_shot(shot: _Shot) -> list[Path]:
     return written
 
 
-def _next_stem(folder: Path, name: str) -> str:
+def _highest_number(folder: Path, name: str) -> int:
     pattern = re.compile(rf"{re.escape(name)}_([0-9]{{1,9}})\b", re.IGNORECASE)
     taken = (pattern.match(path.name) for path in folder.iterdir())
-    return f"{name}_{1 + max((int(match[1]) for match in taken if match), default=0):04d}"
+    return max((int(match[1]) for match in taken if match), default=0)
 
 
 def _unused_path(folder: Path, stem: str, camera_name: str) -> Path:

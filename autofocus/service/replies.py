@@ -41,6 +41,7 @@ _ADVICE = {
     ),
     "bad_frame": "The camera sends frames that cannot be read. Check the cable, then try again.",
     "manual_focus": "The lens or the body is set to manual focus. Switch both to autofocus.",
+    "not_confirmed": "No position proved sharp. Steady the camera, or aim at a single depth.",
     "cancelled": "The run was cancelled.",
 }
 

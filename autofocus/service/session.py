@@ -152,7 +152,10 @@ class Session:
 
     def measure(self, timeout: float, cancelled: Callable[[], bool]) -> None:
         """Raises `Interrupted` if it was cut short."""
-        self.focuser.measure_lens(timeout, cancelled)
+        try:
+            self.focuser.measure_lens(timeout, cancelled)
+        except OSError as error:
+            _log.warning("The lens's measurement is in use, but could not be stored: %s", error)
         self.aim = Aim()
         self._board.update(lens_measured=self.focuser.lens_measured, lens_problem=None)
         _log.info("Measured the lens: %s.", self.focuser.odometer.motor)

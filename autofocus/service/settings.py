@@ -26,6 +26,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     events_address: str | None = None
     keys: str | None = None
     web: Annotated[int, Meta(ge=0, le=65_535)] | None = None
+    web_host: Annotated[str, Meta(min_length=1)] = "127.0.0.1"
+    web_token: bool = False
+    """Ask for the token on loopback too."""
     photos: str | None = None
     record: str | None = None
     record_limit_mb: Annotated[float, Meta(gt=0, le=1e9)] = 2000.0

@@ -7,6 +7,7 @@ from autofocus.control.routine import Interrupted
 from autofocus.errors import BadFrame, BadInput, CameraError, StepTooSmall
 from autofocus.service import requests
 from autofocus.service.jobs import Job
+from autofocus.service.photos import CannotSave
 from autofocus.service.replies import Cancelled, Message, TimedOut, WrongMode, explain
 from autofocus.service.session import Session, describe_result
 from autofocus.service.shooting import Photographer
@@ -32,6 +33,10 @@ class Tasks:
                     return self._photographer.stack(request, job)
                 case requests.Positions():
                     return self._positions(request, job)
+        except OSError as error:
+            raise CannotSave(
+                f"Cannot write {error.filename}: {error.strerror}. Make room."
+            ) from None
         except Interrupted as interruption:
             if interruption.reason == "cancelled":
                 raise Cancelled(f"The {request.command} was cancelled.") from None

@@ -48,5 +48,5 @@ def test_a_client_loads_nothing_heavy_and_exits_3_without_a_daemon():
 
 def test_text_stays_text_and_nan_is_null(capsys):
     print_table(["name"], [["[red]a\x1b[2J"]])
-    print_json({"blur": float("nan")})
-    assert capsys.readouterr().out.split()[-2:] == ["[red]a\ufffd[2J", '{"blur":null}']
+    print_json({"a\udcff": [float("nan")]})
+    assert capsys.readouterr().out.split()[-2:] == ["[red]a\ufffd[2J", '{"a?":[null]}']

@@ -1,12 +1,15 @@
+import errno
 import math
 from dataclasses import replace
 
 import pytest
 
+from autofocus import lenses
 from autofocus.camera.nikon.errors import ManualFocus, TooHot
 from autofocus.errors import BadProfile, DriveFault
 from autofocus.service import jobs, loop, measuring
 from autofocus.service.daemon import Daemon
+from autofocus.service.recording import recorder
 from autofocus.service.settings import Settings
 from tests.service.rig import PATIENCE_S, TestCamera, running, wait_for
 
@@ -260,3 +263,16 @@ def test_stopping_answers_whatever_waits():
         waiting = rig.send("focus", timeout=PATIENCE_S)
     assert waiting.result(0)["ok"]
     assert rig.error("focus") == "no_daemon"
+
+
+def test_a_full_disk_stops_neither_starting_nor_measuring(monkeypatch, tmp_path):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device", "file")
+
+    monkeypatch.setattr(recorder, "FileIO", full)
+    monkeypatch.setattr(lenses, "write_atomically", full)
+    with running(measured=False, record=str(tmp_path), max_fps=10_000) as rig:
+        assert "No space" in rig.await_status(lens_measured=True)["recording"]["stopped"]
+        assert rig.error("positions", action="save", name="door") == "cannot_save"
+        assert rig.focus()["focused"]
+        assert rig.camera.closed == 0

@@ -182,17 +182,22 @@ class Recording(Movie):
             )
 
 
-def recording_logs(folder: Path) -> list[Path]:
-    """The logs of a folder's recordings, oldest first."""
-    return sorted(folder.glob(f"{STEM}*{LOG_SUFFIX}"), key=lambda log: (len(log.name), log.name))
+def _newest_log(folder: Path) -> Path | None:
+    """A daemon that never met a camera, or had no room, leaves a recording without frames."""
+
+    def rank(log: Path) -> tuple[bool, int, str]:
+        frames = log.with_suffix(FRAMES_SUFFIX)
+        return frames.exists() and frames.stat().st_size > 0, len(log.name), log.name
+
+    return max(folder.glob(f"{STEM}*{LOG_SUFFIX}"), key=rank, default=None)
 
 
 def open_footage(path: Path) -> Footage:
     """A folder of recordings gives its newest one."""
     try:
         if path.is_dir():
-            logs = recording_logs(path)
-            return Recording(logs[-1]) if logs else ImageFolder(path)
+            log = _newest_log(path)
+            return Recording(log) if log else ImageFolder(path)
         return Recording(path) if path.suffix == LOG_SUFFIX else Movie(path)
     except OSError as error:
         raise BadRecording(

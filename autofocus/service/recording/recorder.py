@@ -1,6 +1,6 @@
 """Writing the event stream to disk: the camera's JPEGs in one file, and a log beside it."""
 
-import itertools
+import errno
 import logging
 import threading
 from contextlib import ExitStack
@@ -30,17 +30,22 @@ class Recorder:
     def __init__(self, folder: Path, limit_bytes: int) -> None:
         self._lock = threading.Lock()
         self._stopped: str | None = None
+        self._files = ExitStack()
+        self.path = folder
         try:
             folder.mkdir(parents=True, exist_ok=True)
             used_bytes = sum(path.stat().st_size for path in folder.glob(f"{STEM}*"))
-            self.path, self._lines, self._frames = _create_files(folder)
+            self._room_bytes = limit_bytes - used_bytes
+            self._create_files(folder)
         except OSError as error:
-            raise BadInput(
-                f"Cannot record in {folder}: {error.strerror}. Give --record a writable folder."
-            ) from None
-        self._room_bytes = limit_bytes - used_bytes
-        header = {"event": "recording", "version": FORMAT_VERSION, "by": version("autofocus")}
-        self._append(to_json(header))
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise BadInput(
+                    f"Cannot record in {folder}: {error.strerror}. Give --record a writable folder."
+                ) from None
+            self._stop_for(error)
+        else:
+            header = {"event": "recording", "version": FORMAT_VERSION, "by": version("autofocus")}
+            self._append(to_json(header))
 
     def __call__(self, event: Event) -> None:
         with self._lock:
@@ -58,8 +63,14 @@ class Recorder:
     def close(self) -> None:
         with self._lock:
             self._stopped = self._stopped or "The daemon stopped."
-            self._lines.close()
-            self._frames.close()
+            self._files.close()
+
+    def _create_files(self, folder: Path) -> None:
+        taken = (path.stem.removeprefix(STEM) for path in folder.glob(f"{STEM}*"))
+        number = 1 + max((int(digits) for digits in taken if digits.isdecimal()), default=0)
+        self.path = folder / f"{STEM}{number:04d}{LOG_SUFFIX}"
+        self._lines = self._files.enter_context(FileIO(self.path, "x"))
+        self._frames = self._files.enter_context(FileIO(self.path.with_suffix(FRAMES_SUFFIX), "x"))
 
     def _append(self, line: bytes, jpeg: bytes = b"") -> None:
         self._room_bytes -= len(line) + 1 + len(jpeg)
@@ -70,27 +81,14 @@ class Recorder:
             _write_all(self._frames, jpeg)
             _write_all(self._lines, line + b"\n")
         except OSError as error:
-            self._stop(f"Writing failed: {error.strerror}. Make room, then restart the daemon.")
+            self._stop_for(error)
+
+    def _stop_for(self, error: OSError) -> None:
+        self._stop(f"Writing failed: {error.strerror}. Make room, then restart the daemon.")
 
     def _stop(self, why: str) -> None:
         self._stopped = why
         _log.warning("The recording %s has ended. %s Focusing carries on.", self.path, why)
-
-
-def _create_files(folder: Path) -> tuple[Path, FileIO, FileIO]:
-    taken = [path.stem.removeprefix(STEM) for path in folder.glob(f"{STEM}*")]
-    first = 1 + max((int(number) for number in taken if number.isdecimal()), default=0)
-    for number in itertools.count(first):
-        path = folder / f"{STEM}{number:04d}{LOG_SUFFIX}"
-        with ExitStack() as stack:
-            try:
-                lines = stack.enter_context(FileIO(path, "x"))
-                frames = FileIO(path.with_suffix(FRAMES_SUFFIX), "x")
-            except FileExistsError:
-                continue  # another daemon took this number just now
-            stack.pop_all()
-            break
-    return path, lines, frames
 
 
 def _write_all(file: FileIO, data: bytes) -> None:

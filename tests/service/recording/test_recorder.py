@@ -34,6 +34,7 @@ def test_a_recording_is_never_overwritten(tmp_path):
     first, second = record(tmp_path).path, record(tmp_path, FRAMES[:2]).path
     assert first.with_suffix(".mjpg").read_bytes() == b"".join(FRAMES)
     assert frames_of(first) == FRAMES
+    record(tmp_path, frames=[])
     assert frames_of(second) == frames_of(tmp_path) == FRAMES[:2]
 
 
