@@ -40,7 +40,7 @@ class Imager:
         self._tremor_phases = self._rng.uniform(0, 2 * np.pi, _TREMOR_HZ.shape)
         self._whole = self._plate(Window(*scene.size))
         self._magnified = self._whole
-        self._lit: tuple[object, Array] | None = None
+        self._lit: dict[object, Array] = {}
         self._replayed: tuple[object, list[bytes]] = (None, [])
 
     def jpeg(self, focus_dioptres: float, view: View, time_s: float) -> bytes:
@@ -67,12 +67,13 @@ class Imager:
         """Linear RGB before noise and processing."""
         scene = self._scene
         state = (self._layout(focus_dioptres), view, time_s if scene.shake_px else None)
-        if self._lit is None or self._lit[0] != state:
-            self._lit = None  # frees its memory for the next
-            self._lit = (state, self._project(focus_dioptres, view, time_s))
+        if state not in self._lit:
+            # Two are kept: the picture before a move, and the one after.
+            self._lit = dict(list(self._lit.items())[-1:])
+            self._lit[state] = self._project(focus_dioptres, view, time_s)
         row_times_s = time_s + np.linspace(0, _READOUT_S, scene.size[0])[:, None]
         gain = scene.exposure * (1 + scene.flicker * np.sin(2 * np.pi * _FLICKER_HZ * row_times_s))
-        return np.moveaxis(self._lit[1] * gain.astype(np.float32), 0, -1)
+        return np.moveaxis(self._lit[state] * gain.astype(np.float32), 0, -1)
 
     def depths(self, focus_dioptres: float, region: Region) -> Array:
         """The true dioptres of what each pixel of a region shows."""
@@ -88,9 +89,9 @@ class Imager:
 
     def _layout(self, focus_dioptres: float) -> object:
         layers = self._scene.far_to_near()
-        return focus_dioptres, [
+        return focus_dioptres, *(
             (each, each.dioptres, *map(round, each.shift_px)) for each in layers
-        ]
+        )
 
     def _project(self, focus_dioptres: float, view: View, time_s: float) -> Array:
         rows, columns = self._places(focus_dioptres, view)

@@ -42,6 +42,8 @@ class LensMotor:
         if time_s >= last_s:
             return position
         times_s, positions = np.array(self._waypoints).T
+        if not self._settings.shows_motion:
+            time_s = times_s[times_s <= time_s].max(initial=0)
         return float(np.interp(time_s, times_s, positions))
 
     def dioptres(self, position: float) -> float:

@@ -36,10 +36,13 @@ class SimulationSettings:
     noise_frames: int | None = None
     """Replay this many frames in turn while nothing changes. None renders each one afresh."""
 
+    shows_motion: bool = True
+    """False shows a moving lens where it set out from, which saves rendering the way between."""
+
     lens_id: int = 14
     optics: Renderer = field(default_factory=lambda: load_profile("d700-sigma50").renderer())
 
 
 def live_settings() -> SimulationSettings:
-    """For the wall clock, where replaying a still scene leaves the processor to the daemon."""
-    return SimulationSettings(noise_frames=16)
+    """For the wall clock, where time spent rendering would pass for the camera's own lag."""
+    return SimulationSettings(noise_frames=16, shows_motion=False)

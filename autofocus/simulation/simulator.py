@@ -59,6 +59,9 @@ class Simulator:
         """The whole frame as linear RGB without noise, were the lens at `position`."""
         return self._imager.light(self.lens.dioptres(position), View(), self.clock.now())
 
+    def subject_dioptres(self) -> float:
+        return self.scene.subject.dioptres
+
     def move_subject(self, dioptres: float) -> None:
         self.scene.subject.dioptres = dioptres
 
@@ -76,7 +79,12 @@ class Simulator:
     def frame_numbered(self, number: int) -> bytes:
         """Frame n is ready n frame periods after time 0, and shows an earlier moment."""
         exposed_s = number / self.settings.frames_per_second - self.settings.latency_s
-        return self._imager.jpeg(self._stage(exposed_s), self.view, exposed_s)
+        focus_dioptres, coming = self._stage(exposed_s), self.lens.dioptres(self.position)
+        jpeg = self._imager.jpeg(focus_dioptres, self.view, exposed_s)
+        if not self.settings.shows_motion and coming != focus_dioptres:
+            # Blurred while the stream still lags, the first current frame is ready on time.
+            self._imager.light(coming, self.view, exposed_s)
+        return jpeg
 
     def shoot(self) -> list[Photograph]:
         """A photograph the size of a frame. Its raw file is a plain TIFF of the mosaic."""

@@ -27,6 +27,7 @@ def test_a_bad_camera_is_refused_with_the_cause(spec, cause):
 
 def test_the_virtual_body_ends_with_its_opener():
     with camera_opener("virtual") as opener:
+        assert opener.simulator.subject_dioptres() == 1
         assert opener.simulator.true_defocus() < -0.5
     with pytest.raises(ProcessLookupError):
         os.kill(opener.simulator.pid, 0)

@@ -59,6 +59,14 @@ def test_frames_come_30_a_second_and_70_ms_behind_the_lens():
     assert camera.clock.now() - start_s == pytest.approx(4 / 30)
 
 
+@pytest.mark.parametrize(("shows_motion", "halfway"), [(True, 3600), (False, 3000)])
+def test_a_moving_lens_is_seen_on_its_way_or_where_it_set_out(shows_motion, halfway):
+    lens = LensMotor(SimulationSettings(shows_motion=shows_motion), 3000)
+    lens.start(1200, now_s=1.0)
+    seen = [lens.position_at(time_s) for time_s in (0.5, 1.05, 1.2)]
+    assert seen == pytest.approx([3000, halfway, 4200])
+
+
 def test_the_picture_breathes_by_five_percent():
     photo = np.zeros((*SMALL, 3), np.float32)
     photo[62:66, 144:148] = 1

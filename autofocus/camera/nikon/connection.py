@@ -59,9 +59,9 @@ class Connection:
         self._collector = threading.Thread(target=self._keep_collecting, daemon=True)
         self._collector.start()
 
-    def ask(self, method: str, *arguments: object, limit_s: float = QUICK_S) -> Any:
+    def ask(self, method: str, *arguments: object, limit_s: float | None = None) -> Any:
         """Calls a method of the worker's `Session`."""
-        return self._call("ask", "session", method, *arguments, limit_s=limit_s)
+        return self._call("ask", "session", method, *arguments, limit_s=limit_s or QUICK_S)
 
     def probe(self, method: str, *arguments: object) -> Any:
         """Calls a method of the worker's `Probes`."""

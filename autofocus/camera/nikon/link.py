@@ -17,6 +17,7 @@ from autofocus.camera.protocol import Photograph
 from autofocus.errors import NoCamera
 
 _OPENING_ATTEMPTS = 4
+_WRITING_ATTEMPTS = 3
 _RETRY_S = 0.1
 _LINK_ERRORS = {
     gp.GP_ERROR_IO,
@@ -64,6 +65,12 @@ class Link:
         with _descriptor_0_kept(), suppress(gp.GPhoto2Error):
             self._camera.exit()
 
+    def drop_unreadable(self) -> None:
+        """For some bodies the library lists properties that they turn out not to have."""
+        for name in self.widgets & {f"{setting:04x}" for setting in Property}:
+            if self._optional_widget(name) is None:
+                self.widgets.remove(name)
+
     def get(self, name: str) -> Any:
         """A widget's value, or None if the body lacks it."""
         return self._widget(name).get_value() if name in self.widgets else None
@@ -90,7 +97,7 @@ class Link:
 
     def write(self, setting: Property, value: int) -> bool:
         """Whether the body took it, which only reading it back can tell."""
-        for attempt in range(3):
+        for attempt in range(_WRITING_ATTEMPTS if f"{setting:04x}" in self.widgets else 0):
             time.sleep(attempt * _RETRY_S)
             with suppress(Refused):
                 self.put(f"{setting:04x}", value)
@@ -136,7 +143,6 @@ class Link:
         return bool(kind != gp.GP_EVENT_TIMEOUT)
 
     def _optional_widget(self, name: str) -> Any:
-        """For some bodies the library lists widgets that it then cannot fetch."""
         with suppress(CameraBusy):
             return self._widget(name)
         return None

@@ -36,6 +36,7 @@ class Session:
         self._pictures = pictures
         self._body = " ".join(str(link.get("cameramodel")).split())
         _check_support(link, self._body)
+        link.drop_unreadable()  # after that check, which shows that the body is not just busy
         self._journal = Journal(state_folder, f"{self._body}-{link.get('serialnumber')}")
         self._zoom = nikon.WHOLE_FRAME
         self._aimed = False
@@ -224,7 +225,8 @@ class Session:
 def _check_support(link: Link, body: str) -> None:
     is_nikon = "nikon" in str(link.get("manufacturer")).lower()
     needs = {
-        "Live View over the cable": "viewfinder" in link.widgets,
+        "Live View over the cable": "viewfinder" in link.widgets
+        and link.read(Property.LIVE_VIEW_STATUS) is not None,
         "Nikon's focus drive, which takes signed steps": (
             is_nikon and link.takes_numbers("manualfocusdrive")
         ),

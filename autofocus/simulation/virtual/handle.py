@@ -42,6 +42,9 @@ class VirtualBody:
     def true_defocus(self, region: Region = Region()) -> float:
         return float(self._invoke("body.simulator.true_defocus", region))
 
+    def subject_dioptres(self) -> float:
+        return float(self._invoke("body.simulator.subject_dioptres"))
+
     def move_subject(self, dioptres: float) -> None:
         self._invoke("body.simulator.move_subject", dioptres)
 

@@ -4,9 +4,14 @@ import pytest
 
 from autofocus.camera.nikon.drive import LONGEST_COMMAND_STEPS, Answer, Drive
 from autofocus.camera.nikon.errors import ManualFocus, UnsupportedCamera
+from autofocus.control.motor import Motor
 from autofocus.errors import DriveFault, EndStop, StepTooSmall
+from autofocus.focuser import Focuser
+from autofocus.region import Region
+from autofocus.simulation.settings import IN_FOCUS_DIOPTRES
 from autofocus.simulation.virtual.faults import Fault
 from autofocus.simulation.virtual.ptp import Operation
+from tests.camera.helpers import difference, sharpness, wait_until
 
 
 @pytest.fixture
@@ -81,6 +86,23 @@ def test_a_lens_that_will_not_move_is_a_fault_with_a_cause(body, camera, sent):
     with pytest.raises(UnsupportedCamera, match="does not have one"):
         camera.drive(500)
     assert body.state().position == start
+
+
+def test_a_drive_that_does_nothing_shows_only_in_the_frames(body, camera, moves):
+    before = camera.frame()
+    body.inject(Fault.DEAD_DRIVE)
+    camera.drive(1500)
+    assert moves() == [1500]
+    assert difference(camera.frame(), before) < 3
+
+
+def test_focus_comes_back_after_the_ring_is_turned_by_hand(body, camera):
+    focuser = Focuser(camera, "generic", Motor(6000, 3000, 10, 90))
+    sharp = sharpness(camera.frame())
+    body.turn_ring(1500)
+    wait_until(lambda: sharpness(camera.frame()) < sharp / 3)
+    assert focuser.focus(Region(0, 0, 1, 1), timeout=30).focused
+    assert abs(body.true_defocus()) < 2 * IN_FOCUS_DIOPTRES
 
 
 @pytest.mark.parametrize("steps_per_second", [1000, 12_000, 1_000_000])

@@ -6,6 +6,7 @@ import threading
 
 import pytest
 
+from autofocus.camera.nikon import connection
 from autofocus.camera.nikon import properties as nikon
 from autofocus.camera.nikon.errors import LinkLost
 from autofocus.camera.nikon.properties import Property
@@ -50,7 +51,9 @@ def test_a_move_cut_off_by_an_unplug_is_never_sent_again(body, camera, connect, 
     ("fault", "times"),
     [(Fault.SILENT, None), (Fault.STALL_DURING_FRAME, 1), (Fault.NEVER_LIVE, None)],
 )
-def test_a_call_that_does_not_return_is_cut_off(body, camera, fault, times):
+def test_a_call_that_does_not_return_is_cut_off(body, camera, fault, times, monkeypatch):
+    if fault is not Fault.SILENT:  # which is left to the library's own time-out
+        monkeypatch.setattr(connection, "QUICK_S", 0.7)
     body.inject(fault, times)
     with pytest.raises(LinkLost):
         camera.frame()
