@@ -67,5 +67,6 @@ def serve(
         settings = load_settings(options.pop("config"), **options)
         logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
         logging.getLogger("autofocus").setLevel(settings.log_level.upper())
-        with host(settings) as hosted:
-            hosted.run_until(stop)
+        if not stop.made:
+            with host(settings) as hosted:
+                hosted.run_until(stop)

@@ -4,11 +4,12 @@ import sys
 
 import pytest
 
-from autofocus.cli.main import _COMMANDS, main
+from autofocus.cli.commands import COMMANDS
+from autofocus.cli.main import main
 from autofocus.cli.output import print_json, print_table
 
 
-@pytest.mark.parametrize("name", [name for group in _COMMANDS.values() for name in group])
+@pytest.mark.parametrize("name", [name for group in COMMANDS.values() for name in group])
 def test_every_command_has_help_with_an_example(name, capsys):
     assert main([name, "--help"]) == 0
     assert f"autofocus {name}" in capsys.readouterr().out.split("\n", 1)[1]

@@ -4,6 +4,7 @@ import socket
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 import zmq
@@ -176,3 +177,14 @@ def test_keys_are_never_replaced_and_bad_ones_are_named(tmp_path):
     (folder / "daemon.key").write_text('public-key = "short"')
     with pytest.raises(MissingKeys, match=r"daemon\.key"):
         ClientKeys(folder)
+
+
+def test_the_python_example_of_the_protocol_page(rig, capsys):
+    page = (Path(__file__).parents[2] / "docs" / "protocol.md").read_text()
+    example = page.split("```python notest\n")[1].split("```")[0]
+    with serving(rig, ANY_PORT) as server:
+        assert rig.focus()["focused"]
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(af.Client.focus, "__defaults__", (None, PATIENCE_S))
+            exec(example.replace("tcp://127.0.0.1:5555", str(server.address)), {})
+    assert "photo_0001.jpg" in capsys.readouterr().out

@@ -1,0 +1,71 @@
+"""The subcommands. Each loads only when called, so that clients start at once."""
+
+from cyclopts import App, CycloptsError, Parameter
+
+from autofocus.cli.output import print_json, warn
+from autofocus.errors import AutofocusError, BadInput
+
+# The summaries are here so that `autofocus --help` imports no command.
+COMMANDS = {
+    "Start": {
+        "demo": ("demo:demo", "Focus a simulated D700 through the real libgphoto2."),
+        "doctor": ("doctor:doctor", "Check the set-up and measure the attached camera."),
+        "serve": ("serve:serve", "Run the daemon that owns the camera."),
+        "keys": ("keys:keys", "Make the keys that clients on other machines need."),
+    },
+    "Talk to the daemon": {
+        "focus": ("focus:focus", "Focus once."),
+        "status": ("status:status", "Show the camera's state and the daemon's counters."),
+        "watch": ("watch:watch", "Follow the estimates and changes of state."),
+        "mode": ("mode:mode", "Choose single or continuous focus; pause or resume."),
+        "cancel": ("mode:cancel", "Stop the focus run under way."),
+        "drive": ("drive:drive", "Move the lens by a number of steps."),
+        "capture": ("capture:capture", "Focus, shoot and download; or make a time-lapse."),
+        "stack": ("stack:stack", "Shoot a focus stack."),
+        "positions": ("positions:app", "Save and recall named focus positions."),
+    },
+    "Work on files": {
+        "estimate": ("estimate:estimate", "Estimate defocus in image files."),
+        "replay": ("replay:replay", "Run a recording, a folder of frames or a movie again."),
+        "calibrate": ("calibrate:app", "Measure a lens or sensor into a profile."),
+        "train": ("train:train", "Learn a profile's filters."),
+        "evaluate": ("evaluate:evaluate", "Measure a profile's accuracy on photographs."),
+        "profiles": ("profiles:profiles", "List the profiles."),
+    },
+}
+
+
+def _build_app(arguments: list[str]) -> App:
+    app = App(
+        name="autofocus",
+        help="Live autofocus for tethered cameras.\n\nExample: `autofocus demo`",
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+    )
+    for group, commands in COMMANDS.items():
+        for name, (target, summary) in commands.items():
+            # A summary would replace the called command's own, fuller help.
+            brief = None if arguments[:1] == [name] else summary
+            app.command(f"autofocus.cli.{target}", name=name, help=brief, group=group)
+    return app
+
+
+def run(arguments: list[str]) -> int:
+    """Any failure that a user can mend becomes one message and an exit status."""
+    try:
+        return _build_app(arguments)(arguments, exit_on_error=False, print_error=False) or 0
+    except CycloptsError as error:
+        return _fail(BadInput(f"{error} Add --help for the usage."), arguments)
+    except AutofocusError as error:
+        return _fail(error, arguments)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        return _fail(AutofocusError(str(error)), arguments)
+
+
+def _fail(error: AutofocusError, arguments: list[str]) -> int:
+    warn(f"autofocus: {error}")
+    if "--json" in arguments:
+        print_json({"ok": False, "error": {"code": error.code, "message": str(error)}})
+    return error.exit_status
