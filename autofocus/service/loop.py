@@ -30,6 +30,8 @@ class CameraLoop:
         self._open_camera, self._workspace = open_camera, workspace
         self._board, self._jobs = workspace.board, workspace.jobs
         self._camera: OwnedCamera | None = None
+        self._latest: Session | None = None
+        self._camera_totals: dict[str, int] = {}
         self._connections = 0
         self._needed_s = self._checked_s = self._frame_due_s = time.monotonic()
         self._last_warning = ("", 0.0)
@@ -67,8 +69,8 @@ class CameraLoop:
             self._camera = self._open_camera()
             self._board.counters.reconnects += self._connections > 0
             self._connections += 1
-            self._camera_totals: dict[str, int] = {}
-        session = Session(self._camera, self._workspace)
+            self._camera_totals = {}
+        self._latest = session = Session(self._camera, self._workspace, self._latest)
         self._tasks, self._measurer = Tasks(session), Measurer(session)
         self._needed_s = self._checked_s = time.monotonic()
         self._last_warning = ("", 0.0)

@@ -54,11 +54,17 @@ class Aim:
 class Session:
     """Used by the camera's thread alone, but for the follower's `pause` and `resume`."""
 
-    def __init__(self, camera: OwnedCamera, workspace: Workspace) -> None:
+    def __init__(
+        self, camera: OwnedCamera, workspace: Workspace, previous: "Session | None"
+    ) -> None:
         self.camera, self.workspace = camera, workspace
         self._board, self._events = workspace.board, workspace.events
         self.identity = identify(camera)
-        estimator = workspace.estimator or _estimator_for(self.identity)
+        # Reading the profiles again would slow a camera's return.
+        kept = (
+            previous.focuser.estimator if previous and previous.identity == self.identity else None
+        )
+        estimator: Estimator = workspace.estimator or kept or _estimator_for(self.identity)
         self.focuser = Focuser(camera, estimator, getattr(camera, "motor", None))
         self.focuser.observer = Telemetry(estimator, self._events, self._board, workspace.jobs)
         self.follower = ContinuousFocus(self.focuser, self.subject, on_change=self._show_follower)
