@@ -20,6 +20,7 @@ TOPICS = (
     "request",
     "run_ended",
     "run_started",
+    "search",
     "state",
 )
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO, Literal, Self
+from typing import Any, BinaryIO, Literal, Self, get_args
 
 import msgspec
 
@@ -50,6 +50,7 @@ class MoveEntry(_Entry, tag="move", frozen=True):
 
 class MagnifyEntry(_Entry, tag="magnify", frozen=True):
     done: bool
+    region: list[float] | None = None
 
 
 class CameraEntry(_Entry, tag="camera", frozen=True):
@@ -67,12 +68,32 @@ class RunStarted(_Entry, tag="run_started", frozen=True):
     sharp: list[float] | None = None
 
 
-class RunEnded(_Entry, tag="run_ended", frozen=True):
+class _Ending(_Entry, frozen=True):
     reason: str | None
+    message: str | None = None
+    region: WireSubject | None = None
+    decisions: tuple[dict[str, Any], ...] = ()
 
 
-Entry = FrameEntry | EstimateEntry | MoveEntry | MagnifyEntry | CameraEntry | RunStarted | RunEnded
-_TAGS = {kind.__struct_config__.tag for kind in _Entry.__subclasses__()}
+class RunEnded(_Ending, tag="run_ended", frozen=True):
+    pass
+
+
+class SearchEnded(_Ending, tag="search", frozen=True):
+    """One of continuous mode's own searches."""
+
+
+Entry = (
+    FrameEntry
+    | EstimateEntry
+    | MoveEntry
+    | MagnifyEntry
+    | CameraEntry
+    | RunStarted
+    | RunEnded
+    | SearchEnded
+)
+_TAGS = {kind.__struct_config__.tag for kind in get_args(Entry)}
 
 
 class _Line(msgspec.Struct):

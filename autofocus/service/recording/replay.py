@@ -36,6 +36,8 @@ class FrameSummary:
     change_px: float | None = None
     """The largest difference in any usable region from the recorded estimate."""
     error: str | None = None
+    estimator: Estimator | None = None
+    """The one that read it, so that a report can estimate it again and need keep no arrays."""
 
 
 @dataclass
@@ -75,8 +77,8 @@ def run_sweep(
     def observe(_: Request, answer: object) -> None:
         if isinstance(answer, Seen):
             run.frames.append(entries[camera.index].frame)
-            summary = _summarise(entries[camera.index], estimator.estimate(answer.pixels))
-            result.frames.append(summary)
+            estimate = estimator.estimate(answer.pixels)
+            result.frames.append(_summarise(entries[camera.index], estimate, estimator))
         elif isinstance(answer, Moved):
             run.moves.append(answer.steps)
 
@@ -161,7 +163,7 @@ class _Player:
             self.result.frames.append(FrameSummary(entry, error=str(error)))
             return
         self._blur_px = estimate.blur
-        self.result.frames.append(_summarise(entry, estimate))
+        self.result.frames.append(_summarise(entry, estimate, self._focuser.estimator))
         if self._rerun:
             self._rerun.saw(entry.frame, Seen(pixels, entry.clock_s, frame))
 
@@ -196,6 +198,7 @@ def _recorded_reasons(footage: Footage) -> list[str | None]:
     return [entry.reason for entry in footage.entries() if isinstance(entry, reader.RunEnded)]
 
 
-def _summarise(entry: FrameEntry, estimate: Estimate) -> FrameSummary:
+def _summarise(entry: FrameEntry, estimate: Estimate, estimator: Estimator) -> FrameSummary:
     blurs = estimate.blur[estimate.usable]
-    return FrameSummary(entry, len(blurs), float(np.median(blurs)) if len(blurs) else None)
+    blur_px = float(np.median(blurs)) if len(blurs) else None
+    return FrameSummary(entry, len(blurs), blur_px, estimator=estimator)

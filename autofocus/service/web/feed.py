@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from aiohttp import web
 
 from autofocus.service.events import Event, EventHub
+from autofocus.service.web.marks import Marks
 
 MOST_VIEWERS = 32
 PICTURES = frozenset({"frame", "estimate"})
@@ -43,6 +44,8 @@ class Feed:
         self.last_photo: Event | None = None
         self._events, self._loop = events, asyncio.get_running_loop()
         self._viewers: set[Viewer] = set()
+        self._marks, self._magnified = Marks(), False
+        self._is_estimating = False
         self._stop_pictures: Callable[[], None] = lambda: None
         self._stop_news = events.subscribe(self._hand_over, NEWS)
 
@@ -65,6 +68,9 @@ class Feed:
 
     def _order_pictures(self) -> None:
         wanted = {topic for viewer in self._viewers for topic in viewer.topics & PICTURES}
+        if not self._is_estimating:
+            self._marks = Marks()  # anything may have happened unseen
+        self._is_estimating = "estimate" in wanted
         stop_earlier = self._stop_pictures
         self._stop_pictures = self._events.subscribe(self._hand_over, wanted)
         stop_earlier()
@@ -76,9 +82,21 @@ class Feed:
     def _deliver(self, event: Event) -> None:
         if event.topic == "run_ended" and event.body["kind"] == "continuous":
             return  # it only makes way for a request, and must not displace that one's result
-        if event.topic in ("run_ended", "search"):
-            self.last_search = event
-        elif event.topic == "photo":
-            self.last_photo = event
+        match event.topic:
+            case "run_ended" | "search":
+                self.last_search = event
+            case "photo":
+                self.last_photo = event
+            case "state" if not event.body["connected"]:
+                self._marks, self._magnified = Marks(), False
+            case "move":
+                self._marks.moved(event.body["moved"].steps)
+            case "magnify":
+                self._magnified = event.body["done"] and event.body["region"] is not None
+            case "estimate" if self._magnified:
+                return  # its tiles are not those of the whole view
+            case "estimate":
+                marks = self._marks.of(event.body)
+                event = Event("estimate", {"event": "marks", "time": event.body["time"], **marks})
         for viewer in self._viewers:
             viewer.offer(event)

@@ -1,8 +1,8 @@
 """A replay as one HTML file: each run's frames, estimates, belief and moves, and why it stopped."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO
-from os import fsencode
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +20,7 @@ from autofocus.service.replies import Message, explain
 from autofocus.service.telemetry import describe
 from autofocus.service.web.assets import data_url, standalone_page
 from autofocus.service.web.history import History, of_recording, of_sweep
+from autofocus.service.web.marks import Marks
 
 FORMAT_VERSION = 1
 PICTURE_BUDGET_BYTES = 50_000_000
@@ -30,6 +31,9 @@ _QUIET_FRAMES = 30
 _LONGEST_SIDE_PX = 800
 _JPEG_QUALITY = 85
 
+_Shot = tuple[int, Marks]
+"""A frame's number, and the marks that have followed its run up to it."""
+
 
 def check_report_path(path: Path) -> None:
     """Called before the long work. The suffix also keeps a slip from replacing a recording."""
@@ -39,22 +43,25 @@ def check_report_path(path: Path) -> None:
 
 def write_report(path: Path, footage: Footage, replay: Replay, as_recorded: bool) -> None:
     """`as_recorded` is false for a sweep that was run in closed loop."""
-    histories = of_recording(footage) if as_recorded else map(of_sweep, replay.runs)
+    histories = of_recording(footage) if as_recorded else list(map(of_sweep, replay.runs))
     runs = list(map(_describe_run, replay.runs, histories))
-    numbers = list(dict.fromkeys(summary.entry.frame for summary in replay.frames))
-    overview = _thinned(sorted(numbers), _QUIET_FRAMES if runs else _MOST_FRAMES)
+    numbers = sorted({summary.entry.frame for summary in replay.frames})
+    overview = _thinned(numbers, _QUIET_FRAMES if runs else _MOST_FRAMES)
     # If the pictures cannot all fit, the runs that went wrong are the ones worth seeing.
-    by_interest = sorted(runs, key=lambda run: not run["suspect"])
-    wanted = [frame["number"] for run in by_interest for frame in run["frames"]] + overview
+    by_interest = sorted(range(len(runs)), key=lambda index: not runs[index]["suspect"])
+    shots = chain(
+        *(_shots(replay.runs[index], histories[index]) for index in by_interest),
+        ((number, Marks()) for number in overview),
+    )
     content = {
         "version": FORMAT_VERSION,
-        "source": _text(footage.path.absolute().name),
+        "source": footage.path.absolute().name,
         "profile": replay.profile,
         "cut_short": footage.cut_short,
         "frame_count": len(numbers),
         "runs": runs,
         "overview": overview,
-        "pictures": _pictures(footage, replay, wanted),
+        "pictures": _pictures(footage, replay, shots),
     }
     try:
         write_atomically(path, standalone_page("report", content))
@@ -109,27 +116,39 @@ def _thinned(numbers: Sequence[int], most: int) -> list[int]:
     return [numbers[round(place)] for place in places]
 
 
-def _pictures(footage: Footage, replay: Replay, numbers: list[int]) -> dict[int, Message]:
+def _shots(run: Run, history: History) -> Iterator[_Shot]:
+    marks, last = Marks(), 0
+    for index in _telling_frames(run, history.moves_after):
+        for between in range(last, index):
+            marks.moved(sum(history.moves_after.get(between, ())))
+        last = index
+        yield run.frames[index], Marks() if index in history.magnified else marks
+
+
+def _pictures(footage: Footage, replay: Replay, shots: Iterable[_Shot]) -> dict[int, Message]:
     summaries = {summary.entry.frame: summary for summary in replay.frames}
-    pictures, spent_bytes = {}, 0
-    for number in dict.fromkeys(numbers):
-        pictures[number] = _picture(footage, summaries[number])
-        spent_bytes += len(to_json(pictures[number]))
+    pictures: dict[int, Message] = {}
+    spent_bytes = 0
+    for number, marks in shots:
+        picture = _picture(footage, summaries[number], marks)
+        if number not in pictures:
+            pictures[number] = picture
+            spent_bytes += len(to_json(picture))
         if spent_bytes >= PICTURE_BUDGET_BYTES:
             break
     return pictures
 
 
-def _picture(footage: Footage, summary: FrameSummary) -> Message:
+def _picture(footage: Footage, summary: FrameSummary, marks: Marks) -> Message:
     if summary.estimator is None:
-        return {"error": _text(summary.error or "")}
+        return {"error": summary.error}
     pixels = as_pixels(footage.frame(summary.entry))
     files = footage.images if isinstance(footage, ImageFolder) else None
     return {
-        "file": _text(files[summary.entry.frame].name) if files else None,
+        "file": files[summary.entry.frame].name if files else None,
         "size": pixels.shape[1::-1],
         "source": data_url("image/jpeg", _as_small_jpeg(pixels)),
-        "estimate": describe(summary.estimator.estimate(pixels)),
+        "marks": marks.of(describe(summary.estimator.estimate(pixels))),
     }
 
 
@@ -139,8 +158,3 @@ def _as_small_jpeg(pixels: Array) -> bytes:
     stream = BytesIO()
     image.save(stream, "JPEG", quality=_JPEG_QUALITY)
     return stream.getvalue()
-
-
-def _text(name: str) -> str:
-    """A file's name need not be valid UTF-8, and JSON must."""
-    return fsencode(name).decode(errors="replace")

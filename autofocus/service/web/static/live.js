@@ -18,6 +18,7 @@ const viewfinder = new Viewfinder(byId("viewfinder"), (region) => {
   actions.focus(region);
 });
 const trace = { points: [], moves: [], drawnS: 0 };
+let foundRegion = null;
 
 function tell(message = "", offersShot = false) {
   byId("notice").hidden = !message;
@@ -35,6 +36,7 @@ function showState(state) {
   const obstacle = wording.obstacle(state);
   cover(obstacle);
   document.body.dataset.state = obstacle ? "absent" : state.state;
+  document.body.dataset.activity = state.activity;
   byId("headline").textContent = wording.headline(state);
   byId("advice").textContent = obstacle ? "" : wording.advice(state);
   byId("equipment").textContent = wording.equipment(state);
@@ -43,7 +45,13 @@ function showState(state) {
   for (const button of document.querySelectorAll("[data-mode]")) {
     button.setAttribute("aria-pressed", button.dataset.mode === state.mode);
   }
-  viewfinder.showSubject(state.region);
+  showSubject(state);
+}
+
+// Which subject is the nearest is known only once the search has ended.
+function showSubject(state) {
+  const isFound = state?.region === "auto" && state.state !== "scanning";
+  viewfinder.showSubject(isFound ? foundRegion : state?.region);
 }
 
 function showLoss() {
@@ -53,9 +61,9 @@ function showLoss() {
   byId("advice").textContent = byId("equipment").textContent = "";
 }
 
-function showEstimate(estimate) {
-  viewfinder.showEstimate(estimate);
-  const [blurPx, nowS] = [subjectBlurPx(estimate, viewfinder.subject), estimate.time];
+function showMarks(marks) {
+  viewfinder.showMarks(marks);
+  const [blurPx, nowS] = [subjectBlurPx(marks, viewfinder.subject), marks.time];
   trace.points.push([nowS, blurPx]);
   if (Math.abs(nowS - trace.drawnS) < TRACE_REDRAW_S) return;
   const [from, isRecent] = [nowS - TRACE_S, ([at]) => at >= nowS - TRACE_S && at <= nowS];
@@ -68,15 +76,14 @@ function showEstimate(estimate) {
 }
 
 function showMove({ time, moved }) {
-  viewfinder.forgetEstimates();
   trace.moves = [...trace.moves.filter(([at]) => at >= time - TRACE_S), [time, moved.steps]];
 }
 
 function showSearch(search) {
   byId("outcome").textContent = wording.outcome(search);
   byId("search").replaceChildren(search.decisions?.length ? searchPlot(search.decisions) : "");
-  // Only now is it known what "the nearest subject" turned out to be.
-  if (actions.state?.region === "auto" && search.region) viewfinder.showSubject(search.region);
+  foundRegion = search.region;
+  showSubject(actions.state);
 }
 
 function showPhoto({ files, time }) {
@@ -93,7 +100,7 @@ byId("legend").append(...legend());
 bindControls(actions, tell);
 listen({
   frame: (jpeg) => viewfinder.showFrame(jpeg),
-  estimate: showEstimate,
+  marks: showMarks,
   state: showState,
   move: showMove,
   magnify: ({ region, done }) => byId("viewfinder").classList.toggle("magnified", !!region && done),

@@ -3,10 +3,7 @@
 
 import { clamp, html, svg } from "./dom.js";
 
-const SHARP_PX = 2;
-const SURE_LPMR = Math.log(2);
 const HEAVY_BLUR_PX = 12;
-const NOMINAL_WIDTH_PX = 640;
 
 const MARKS = {
   nearer: { label: "Nearer", path: "M-1 -.7H1L0 1Z" },
@@ -15,14 +12,6 @@ const MARKS = {
   unsure: { label: "Unsure", path: "M-.8 0a.8 .8 0 1 0 1.6 0a.8 .8 0 1 0 -1.6 0Z" },
   blank: { label: "No detail", path: "M-.7 0H.7" },
 };
-
-// Where the subject in a tile lies. Positive LPMR means focused too near: the subject is farther.
-function kindOf(usable, blurPx, lpmr) {
-  if (!usable) return "blank";
-  if (blurPx <= SHARP_PX) return "sharp";
-  if (Math.abs(lpmr) < SURE_LPMR) return "unsure";
-  return lpmr > 0 ? "farther" : "nearer";
-}
 
 // The first path is a dark rim, which keeps the second legible over any picture.
 function mark(kind, attributes = {}) {
@@ -55,10 +44,10 @@ function sharedArea(first, second) {
 }
 
 // The mean blur of the usable tiles under a subject, or null if there are none.
-export function subjectBlurPx({ regions, usable, blur }, subject) {
+export function subjectBlurPx({ regions, kinds, blur }, subject) {
   let [area, sum] = [0, 0];
   regions.forEach((region, tile) => {
-    for (const part of usable[tile] ? rectangles(subject) : []) {
+    for (const part of kinds[tile] === "blank" ? [] : rectangles(subject)) {
       const shared = sharedArea(region, part);
       area += shared;
       sum += shared * blur[tile];
@@ -76,7 +65,7 @@ export function legend() {
 export class Overlay {
   #tiles = svg("g", { class: "tiles" });
   #subject = svg("g");
-  #size = { width: NOMINAL_WIDTH_PX, height: NOMINAL_WIDTH_PX };
+  #size = { width: 1, height: 1 };
   element = svg("svg", { class: "overlay", "aria-hidden": true }, this.#tiles, this.#subject);
 
   resize(width, height) {
@@ -84,11 +73,11 @@ export class Overlay {
     this.element.setAttribute("viewBox", `0 0 ${width} ${height}`);
   }
 
-  showEstimate({ regions, usable, blur, lpmr }) {
+  showMarks({ regions, kinds, blur }) {
     const { width, height } = this.#size;
     const marks = regions.map(([x, y, across, down], tile) => {
-      const kind = kindOf(usable[tile], blur[tile], lpmr[tile]);
-      const heaviness = kind === "blank" ? 0 : clamp(blur[tile] / HEAVY_BLUR_PX, 0.2, 1);
+      const kind = kinds[tile];
+      const heaviness = kind === "blank" ? 0.2 : clamp(blur[tile] / HEAVY_BLUR_PX, 0.2, 1);
       const radius = across * width * (0.055 + 0.05 * heaviness);
       const centre = `${(x + across / 2) * width} ${(y + down / 2) * height}`;
       return mark(kind, { transform: `translate(${centre}) scale(${radius})` });

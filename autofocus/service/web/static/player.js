@@ -14,7 +14,7 @@ function framed(picture, subject) {
   if (!picture?.source) return [html("p", { class: "hint" }, picture?.error ?? LEFT_OUT)];
   const overlay = new Overlay();
   overlay.resize(...picture.size);
-  overlay.showEstimate(picture.estimate);
+  overlay.showMarks(picture.marks);
   overlay.showSubject(subject);
   return [html("img", { src: picture.source, alt: "The frame", draggable: false }), overlay.element];
 }
@@ -40,8 +40,8 @@ export function player({ kind, frames, region = null, searches = [] }, pictures)
   if (!frames.length) return [html("p", { class: "hint" }, "No frame was taken.")];
   const subject = region === "auto" ? (searches[0]?.region ?? null) : region;
   const points = frames.map(({ index, number, magnified }) => {
-    const estimate = !magnified && pictures[number]?.estimate;
-    return [index, estimate ? subjectBlurPx(estimate, subject ?? WHOLE_FRAME) : null];
+    const marks = !magnified && pictures[number]?.marks;
+    return [index, marks ? subjectBlurPx(marks, subject ?? WHOLE_FRAME) : null];
   });
   const trace = {
     points,

@@ -6,8 +6,6 @@ import { Overlay } from "./overlay.js";
 const CLICK_SIZE = [0.15, 0.225];
 const LEAST_SIDE = 0.05;
 const LEAST_DRAG_PX = 10;
-// Each estimate's share in the running mean that keeps the marks from flickering.
-const SMOOTHING = 0.3;
 
 function around([x, y], [width, height]) {
   const start = (centre, side) => clamp(centre - side / 2, 0, 1 - side);
@@ -26,7 +24,6 @@ export class Viewfinder {
   #element;
   #canvas;
   #press = null;
-  #estimate = null;
 
   constructor(element, onChoose) {
     this.#element = element;
@@ -61,17 +58,8 @@ export class Viewfinder {
     this.#element.classList.add("live");
   }
 
-  showEstimate(estimate) {
-    const before = this.#estimate?.blur.length === estimate.blur.length ? this.#estimate : estimate;
-    const smoothed = (key) =>
-      estimate[key].map((value, tile) => before[key][tile] + SMOOTHING * (value - before[key][tile]));
-    this.#estimate = { ...estimate, blur: smoothed("blur"), lpmr: smoothed("lpmr") };
-    this.#overlay.showEstimate(this.#estimate);
-  }
-
-  // After a move, earlier estimates say nothing about the picture.
-  forgetEstimates() {
-    this.#estimate = null;
+  showMarks(marks) {
+    this.#overlay.showMarks(marks);
   }
 
   showSubject(subject) {

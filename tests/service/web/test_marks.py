@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+
+from autofocus.service.web.marks import Marks
+
+FOCUS_STEPS = np.array([0, 1000, 2000, 3000, 5000])
+PX_PER_STEP = 0.006
+
+
+def estimate(blur_px, lpmr=0.0, usable=True):
+    blur_px, lpmr, usable = np.broadcast_arrays(np.array(blur_px, float), lpmr, usable)
+    return {"regions": [], "blur": blur_px.tolist(), "lpmr": lpmr, "usable": usable}
+
+
+def view_from(position):
+    return estimate(np.hypot(PX_PER_STEP * (FOCUS_STEPS - position), 1))
+
+
+def after_visiting(*positions):
+    marks = Marks()
+    for position, steps in zip(positions, np.diff(positions, prepend=positions[0]), strict=True):
+        marks.moved(int(steps))
+        kinds = marks.of(view_from(position))["kinds"]
+    return marks, kinds
+
+
+def test_one_frame_gives_a_side_only_where_the_profile_is_sure():
+    frame = estimate([9, 1, 9, 9, 9], [-3, 3, 3, 1, 3], [True, True, True, True, False])
+    assert Marks().of(frame)["kinds"] == ["nearer", "sharp", "farther", "unsure", "blank"]
+
+
+@pytest.mark.parametrize("path", [(4500, 2000), (500, 2000), (5000, 400, 2600, 1950, 2000)])
+def test_moves_give_the_side_with_no_calibration(path):
+    assert after_visiting(*path)[1] == ["nearer", "nearer", "sharp", "farther", "farther"]
+
+
+def test_a_move_that_changes_nothing_says_nothing():
+    marks = Marks()
+    marks.of(view_from(2000))
+    marks.moved(500)
+    assert set(marks.of(view_from(2000))["kinds"]) == {"sharp", "unsure"}
+
+
+def test_a_tile_whose_subject_has_moved_forgets_its_side():
+    marks, _ = after_visiting(4500, 2000)
+    frame = view_from(2000)
+    frame["blur"][0] = 4.0
+    for _ in range(10):
+        kinds = marks.of(frame)["kinds"]
+    assert kinds[:2] == ["unsure", "nearer"]
