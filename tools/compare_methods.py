@@ -3,7 +3,6 @@
 python -m tools.compare_methods --data ../shared/data
 """
 
-import json
 import time
 from collections.abc import Callable, Sequence
 from importlib.util import find_spec
@@ -14,43 +13,31 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from autofocus.arrays import Array
-from autofocus.camera.sweep import frame_files
 from autofocus.cli.output import print_table
 from autofocus.estimation.ama import RED_GREEN, AmaMethod, radial_power, stimuli
 from autofocus.estimation.estimator import Estimator
-from autofocus.estimation.frames import as_pixels
 from autofocus.estimation.gaussians import Gaussians
 from autofocus.estimation.method import METHODS
 from autofocus.estimation.patches import Patches
 from autofocus.optics.textures import generated_scene
 from autofocus.profile.store import load_profile
-from autofocus.region import Region
 from autofocus.training.ama import Task, learn_filters
 from autofocus.training.evaluation import Trials
 from autofocus.training.photos import load_photos
+from tools.labelled_sweeps import Sweep, load_sweeps
 
 RAW, LIVE_VIEW = "d700-sigma50-raw", "d700-sigma50"
 FILTERS = 8
 
 
-def sweep_score(estimator: Estimator, sweeps: Path) -> float:
+def sweep_score(estimator: Estimator, sweeps: Sequence[Sweep]) -> float:
     """The share of labelled regions whose least blurred frame is one of those in focus."""
     hits = []
-    for name, labels in json.loads((sweeps / "regions.json").read_bytes()).items():
-        frames = [as_pixels(path.read_bytes()) for path in frame_files(sweeps / name)]
-        height, width = frames[0].shape[:2]
-        regions = [
-            Region(
-                each["x"] / width,
-                each["y"] / height,
-                each["width"] / width,
-                each["height"] / height,
-            )
-            for each in labels
-        ]
-        if regions:
-            least = np.argmin([estimator.estimate(frame, regions).blur for frame in frames], axis=0)
-            hits += [index in each["in_focus"] for index, each in zip(least, labels, strict=True)]
+    for sweep in sweeps:
+        regions = [label.region for label in sweep.labels]
+        blurs = [estimator.estimate(path.read_bytes(), regions).blur for path in sweep.files]
+        pairs = zip(np.argmin(blurs, axis=0), sweep.labels, strict=True)
+        hits += [frame in label.in_focus for frame, label in pairs]
     return float(np.mean(hits))
 
 
@@ -108,7 +95,7 @@ def compare_learners(photos: Sequence[Array], test: Trials) -> None:
     print_table(["learner", "raw precision (D)", "RMSE", "sign", "learning (s)"], table)
 
 
-def compare_methods(tests: dict[str, Trials], sweeps: Path) -> None:
+def compare_methods(tests: dict[str, Trials], sweeps: Sequence[Sweep]) -> None:
     rng = np.random.default_rng(0)
     live_view = tests[LIVE_VIEW].renderer
     jpeg = live_view.jpeg(live_view.blur(generated_scene(rng, 426, 640, "leaves"), 0.2), rng)
@@ -133,7 +120,7 @@ def main(data: Path = Path("../shared/data"), patches: int = 200, methods: bool 
     }
     with threadpool_limits(1):
         if methods:
-            compare_methods(tests, data / "sweeps")
+            compare_methods(tests, load_sweeps(data))
         if find_spec("sqfa"):
             compare_learners(load_photos(data / "photos" / "train"), tests[RAW])
         else:

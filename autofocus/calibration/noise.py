@@ -70,10 +70,12 @@ def _noise_variance(counts: Array, gap: int) -> float:
     variances = []
     for rows in (counts, counts.T):
         steps = rows[gap:] - rows[:-gap]
-        steps -= uniform_filter(steps, _LIGHTING_SITES)
+        steps -= steps.mean()
         # A quantile this high is above 0 even where the noise is under one count.
         sigma = np.quantile(np.abs(steps), 0.9545) / 2
-        variances.append(steps[np.abs(steps) <= _OUTLIER_SIGMAS * sigma].var(dtype=float))
+        sound = np.abs(steps) <= _OUTLIER_SIGMAS * sigma
+        steps -= uniform_filter(steps * sound, _LIGHTING_SITES)
+        variances.append(steps[sound].var(dtype=float))
     return float(np.mean(variances)) / _KERNEL_GAIN
 
 

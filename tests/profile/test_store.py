@@ -1,5 +1,6 @@
 import json
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -101,6 +102,12 @@ def test_a_saved_profile_reads_back(tmp_path_factory, text, shift):
     saved = save_profile(profile, tmp_path_factory.mktemp("p"))
     assert replace(load_profile(saved.folder), origins={}) == saved
     assert fingerprint(load_profile(saved.folder)) == fingerprint(profile)
+
+
+def test_the_example_in_the_docs_is_a_valid_profile(load):
+    page = (Path(__file__).parents[2] / "docs" / "profiles.md").read_text(encoding="utf-8")
+    profile = load(page.split("```yaml")[1].split("```")[0])
+    assert profile.lens == Lens(85, 1.8, focus_shift_dioptres=(0.008, 0, 0.006))
 
 
 def test_saving_keeps_every_earlier_version():
