@@ -9,8 +9,8 @@ from pathlib import Path
 from PIL import Image
 
 from autofocus.camera.protocol import Identity
-from autofocus.control.positions import home, known_travel, move_to
-from autofocus.control.routine import Interrupted, Routine, Seen, look
+from autofocus.control.positions import home, known_travel, move_to, returning
+from autofocus.control.routine import Routine, Seen, look
 from autofocus.errors import BadInput
 from autofocus.focuser import Focuser
 from autofocus.profile.schema import Equipment
@@ -24,7 +24,9 @@ def record_sweep(
     focuser: Focuser, parent: Path, cancelled: Callable[[], bool] | None = None
 ) -> Path:
     """Saves frames from near to far in a new folder under `parent`, and puts the lens back."""
-    frames = focuser.run(_sweep(focuser), _SWEEP_S, cancelled)
+    odometer, began = focuser.odometer, focuser.odometer.position
+    frames = focuser.run(returning(odometer, began, _sweep(focuser)), _SWEEP_S, cancelled)
+    focuser.drive(odometer.steps_to(began))
     try:
         folder = _new_folder(parent)
         for number, seen in enumerate(frames):
@@ -39,19 +41,13 @@ def record_sweep(
 
 def _sweep(focuser: Focuser) -> Routine[list[Seen]]:
     odometer, travel = focuser.odometer, known_travel(focuser.odometer)
-    began, unit = odometer.position, odometer.min_step or 1
-    wanted = travel * (focuser.blur_px_per_step or 0) / _STRIDE_PX
+    unit, wanted = odometer.min_step or 1, travel * (focuser.blur_px_per_step or 0) / _STRIDE_PX
     stride = unit * max(round(travel / min(max(wanted, _FRAMES[0]), _FRAMES[1]) / unit), 1)
     frames = []
-    try:
-        yield from home(odometer)
-        for position in range(0, travel + 1, stride):
-            yield from move_to(odometer, position)
-            frames.append((yield from look()))
-    except Interrupted:
-        yield from move_to(odometer, began)
-        raise
-    yield from move_to(odometer, began)
+    yield from home(odometer)
+    for position in range(0, travel + 1, stride):
+        yield from move_to(odometer, position)
+        frames.append((yield from look()))
     return frames
 
 

@@ -6,12 +6,11 @@ from math import inf
 from typing import Literal
 
 from autofocus.control.controller import Outcome
-from autofocus.control.keyframe import Keyframe
 from autofocus.control.motor import FAR, NEAR
 from autofocus.control.pursuit import Pursuit, Sighting
-from autofocus.control.routine import Interrupted, Routine, Seen, drive, look
+from autofocus.control.routine import Interrupted, Look, Routine, Seen, drive, look
 from autofocus.control.searcher import Searcher
-from autofocus.control.vigil import Verdict, Vigil, is_blank
+from autofocus.control.vigil import FailedView, Verdict, Vigil, is_blank
 from autofocus.region import Region, Subject
 
 State = Literal["idle", "scanning", "focused", "failed"]
@@ -48,10 +47,12 @@ class ContinuousFocus:
         focuser: Searcher,
         subject: Subject = Region(),
         on_change: Callable[[], None] = lambda: None,
+        on_search: Callable[[Outcome], None] = lambda outcome: None,
     ) -> None:
         self._focuser = focuser
         self._subject = subject
         self._on_change = on_change
+        self._on_search = on_search
         self.state: State = "idle"
         self.reason: str | None = None
         self.pause_state: PauseState = "running"
@@ -105,6 +106,7 @@ class ContinuousFocus:
             self._set_state("scanning")
             search = self._focuser.search(self._subject, seen.time_s + _SEARCH_S)
             outcome, seen = yield from self._supervise(search, seen)
+            self._on_search(outcome)
         self._region = outcome.region
         if outcome.focused:
             self._vigil, self._failures = Vigil(self._focuser.estimator, outcome.region, seen), 0
@@ -121,6 +123,8 @@ class ContinuousFocus:
         stopped = False
         try:
             request = next(search)
+            if request == Look():  # the frame in hand is current, and a new one takes time
+                request = search.send(seen)
             while True:
                 try:
                     answer = yield request
@@ -144,21 +148,24 @@ class ContinuousFocus:
         pursuit, pursued_s = Pursuit(), -inf
         while self._undisturbed():
             now_s, verdict = seen.time_s, vigil.judge(seen)
-            unsharp_s = not_sharp.lasted(verdict in (Verdict.SOFTER, Verdict.BLURRED), now_s)
             if blank.lasted(verdict is Verdict.BLANK, now_s) >= HOLD_S:
                 self._set_state("failed", "low_contrast")
             elif verdict is Verdict.SHARP:
                 self._set_state("focused")
+            unsharp_s = not_sharp.lasted(verdict in (Verdict.SOFTER, Verdict.BLURRED), now_s)
             drifting = verdict is Verdict.SOFTER and unsharp_s >= HOLD_S
+            # Blur that follows a move on an already soft subject is the move's doing.
+            misstep = verdict is Verdict.BLURRED and pursued_s == now_s and unsharp_s >= HOLD_S
             if (
                 blurred.lasted(verdict is Verdict.BLURRED, now_s) >= HOLD_S
                 or unsharp_s >= HOLD_S + _PURSUIT_PATIENCE_S
                 or (drifting and not self._can_pursue())
+                or (misstep and not vigil.softening)
             ):
                 yield from self._search(seen)
                 return
             moved = False
-            if vigil.softening and verdict is not Verdict.BLURRED:
+            if vigil.softening and (misstep or verdict is not Verdict.BLURRED):
                 pursuit.add(Sighting(now_s, self._focuser.odometer.reading, vigil.softening))
                 if drifting or now_s - pursued_s < _PURSUIT_LINGERS_S:
                     moved = yield from self._pursue(pursuit, vigil, seen)
@@ -193,15 +200,14 @@ class ContinuousFocus:
 
     def _wait_for_change(self, seen: Seen) -> Routine[None]:
         """After a failure. A view that has been tried is not tried again, nor is a blank one."""
-        failed_view, changed = Keyframe(seen.pixels, self._region), _Streak()
+        view, changed = FailedView(self._focuser.estimator, self._region, seen.pixels), _Streak()
         retry = self.reason not in _FINAL_REASONS and self._failures <= _RETRIES
         backoff_s = min(2.0 ** min(self._failures - 1, 10) - 1, _LONGEST_BACKOFF_S)
         not_before_s = seen.time_s + backoff_s
         while self._undisturbed():
             seen = yield from look()
-            softening = failed_view.compare(seen.pixels)
-            differs = not softening or softening.exceeds(1.0) or softening.is_sharper(1.0)
-            worth_trying = (retry or differs) and not is_blank(seen.pixels, self._region)
+            blank = is_blank(seen.pixels, self._region)
+            worth_trying = not blank and (retry or view.has_changed(seen.pixels))
             if changed.lasted(worth_trying, seen.time_s) >= HOLD_S and seen.time_s >= not_before_s:
                 self._must_search = True
 

@@ -14,6 +14,8 @@ from autofocus.arrays import Array
 from autofocus.control.cues import luminance
 from autofocus.region import Region
 
+NOTICEABLE_PX = 0.45
+
 _LEAST_PX = 64
 _REACH = 0.25  # of the region's size: how far it follows a subject that slides
 _RING_EDGES_CYCLES_PER_PX = np.array([0.02, 0.04, 0.06, 0.085, 0.11, 0.14, 0.17, 0.2, 0.24, 0.28])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from math import inf
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -24,11 +25,12 @@ from autofocus.control.measure_timing import (
 from autofocus.control.motor import FAR, NEAR, Motor, Odometer
 from autofocus.control.routine import Interrupted, Routine, look
 from autofocus.control.ruler import Mark, Noise, Ruler, signature
+from autofocus.errors import BadInput
 
 if TYPE_CHECKING:
     from autofocus.estimation.estimator import Estimate, Estimator
 
-_RULER_MARKS = 30
+_RULER_MARKS = 20
 _LEAST_USABLE_SHARE = 0.08
 
 
@@ -43,6 +45,10 @@ class LensMeasurement:
     """From the end of a move until frames show it, to within one frame."""
     frame_rate_hz: float | None = None
     steps_per_s: float | None = None
+
+    def __post_init__(self) -> None:
+        if not (all(0 < px < inf for px in self.blur_curve) and 0 <= (self.latency_s or 0) < 10):
+            raise BadInput("Blur per step must be positive, and latency from 0 to 10 seconds.")
 
     @property
     def blur_px_per_step(self) -> float | None:

@@ -16,7 +16,7 @@ _ROUND_STEPS = (
 )
 _MOST_REPEATS = 12
 _MOST_TREAD_MOVES = 100
-_MARKS_A_PASS = 6
+_MARKS_A_PASS = 4
 
 
 def scene_changed() -> MeasurementFailed:
@@ -113,7 +113,11 @@ class Hysteresis:
         yield from self._pass(NEAR, targets, -self._spacing, 0.35 * span)
         yield from self._rig.move_to(-span)
         yield from self._pass(FAR, targets, -self._spacing, 2 * self._spacing)
+        rough = self.backlash
         yield from self._refine()
+        # A subject that shifts in depth between two passes looks just like backlash.
+        if abs(self.backlash - rough) > max(1.5 * self._min_step, self._spacing / 8, rough / 5):
+            raise scene_changed()
 
     def _refine(self) -> Routine[None]:
         """Visits the same spots from both sides, so that the ruler's own errors cancel."""

@@ -116,12 +116,12 @@ class Excursion:
                 raise lens_stands_still()
             self.stride = min(_FIRST_PROBE << len(self._probes), LONGEST_MOVE)
             self._probes.append(self.stride)
-            marks.append((yield from self._advance(self.stride, LONGEST_LAG_S)))
+            marks.append((yield from self._advance(self.stride)))
         while not self._touched_stop:
             if self.reach > LONGEST_TRAVEL:
                 raise _no_stop()
-            step = min(max(self.stride, self.reach // 5), LONGEST_MOVE)
-            marks.append((yield from self._advance(step, None)))
+            step = min(max(self.stride, self.reach // 4), LONGEST_MOVE)
+            marks.append((yield from self._advance(step)))
         self._discount_last_move(marks, noise)
 
     def come_back(self) -> Routine[None]:
@@ -135,7 +135,7 @@ class Excursion:
                 remaining -= probe
         yield from self._rig.move(-remaining)
 
-    def _advance(self, step: int, wait_s: float | None) -> Routine[Mark]:
+    def _advance(self, step: int) -> Routine[Mark]:
         moved = yield from self._rig.move(step)
         # Some bodies report a stop as a step too small, which a larger step cannot be.
         self._touched_stop = moved.hit_stop or (moved.too_small and step < self.reach)
@@ -144,7 +144,7 @@ class Excursion:
             self.doubt = step
         elif not moved.too_small:
             self.reach += step
-        return (yield from self._rig.mark(wait_s))
+        return (yield from self._rig.mark())
 
     def _discount_last_move(self, marks: list[Mark], noise: Noise) -> None:
         """Judges how much of the last move was made by how much it changed the picture."""

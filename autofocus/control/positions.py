@@ -1,15 +1,18 @@
 """Focus positions that outlast a session, because they count from the near stop."""
 
+from typing import TypeVar
+
 import numpy as np
 
-from autofocus.control.measure_rig import Rig
+from autofocus.control.measure_rig import MeasurementFailed, Rig
 from autofocus.control.motor import NEAR, Odometer
-from autofocus.control.routine import Interrupted, Routine, drive
+from autofocus.control.routine import Interrupted, Routine, drive, look
 from autofocus.control.ruler import Mark, Noise, Ruler, signature
 from autofocus.errors import BadInput
 
 _COUNTING_STEPS = 60
 _MARKS = 7
+_Result = TypeVar("_Result")
 
 
 def move_to(odometer: Odometer, position: float) -> Routine[None]:
@@ -42,19 +45,29 @@ def find_position(odometer: Odometer) -> Routine[int]:
     start, noise = Mark(0, signature(still[-1].pixels)), Noise.of(still)
     counted = yield from rig.run_to_stop(NEAR, step, growth=0)
     least, most = max(counted - step - backlash, 0), min(counted + step, travel)
-    position = min(max(counted - backlash / 2, 0), travel)
-    try:
-        marks = []
-        for target in np.linspace(least, most, _MARKS):
-            yield from move_to(odometer, target)
-            marks.append(Mark(odometer.position, (yield from rig.mark()).signature))
-        if any(noise.differ(start.signature, mark.signature) for mark in marks):
-            position, _ = Ruler(marks, noise).align([start], least, most)
-    except Interrupted:
-        yield from move_to(odometer, position)
-        raise
+    guess = min(max(counted - backlash / 2, 0), travel)
+    marks = yield from returning(odometer, guess, _marks(odometer, least, most))
+    telling = any(noise.differ(start.signature, mark.signature) for mark in marks)
+    position = Ruler(marks, noise).align([start], least, most)[0] if telling else guess
     yield from move_to(odometer, position)
     return round(position)
+
+
+def _marks(odometer: Odometer, first: float, last: float) -> Routine[list[Mark]]:
+    marks = []
+    for position in np.linspace(first, last, _MARKS):
+        yield from move_to(odometer, position)
+        marks.append(Mark(odometer.position, signature((yield from look()).pixels)))
+    return marks
+
+
+def returning(odometer: Odometer, position: float, routine: Routine[_Result]) -> Routine[_Result]:
+    """Runs a routine, and sends the lens to `position` if that fails or is interrupted."""
+    try:
+        return (yield from routine)
+    except (Interrupted, MeasurementFailed):
+        yield from move_to(odometer, position)
+        raise
 
 
 def known_travel(odometer: Odometer) -> int:

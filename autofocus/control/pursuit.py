@@ -5,13 +5,17 @@ fits the blur on both sides of a jump.
 """
 
 from dataclasses import dataclass, field, replace
+from math import copysign, exp, inf
 
 import numpy as np
 
 from autofocus.arrays import Array
-from autofocus.control.keyframe import Softening
+from autofocus.control.keyframe import NOTICEABLE_PX, Softening
 
 _MEMORY_S = 0.9
+_LEAP_PX = 0.9
+_MOMENTUM = 2.0
+_MOMENTUM_S = 1.5
 _ACCELERATION_PX_PER_S2 = 4.0
 _TYPICAL_SPEED_PX_PER_S = 4.0
 _BLUR_ERROR = 0.12
@@ -33,13 +37,28 @@ class Sighting:
     softening: Softening
 
 
+def _leapt(before: Sighting, after: Sighting) -> bool:
+    """Whether the subject jumped between two frames, so that its past says nothing of it."""
+    blurs_px = [max(each.softening.px2, 0) ** 0.5 for each in (before, after)]
+    return before.reading == after.reading and blurs_px[1] > 1.3 * blurs_px[0] + _LEAP_PX
+
+
 @dataclass
 class Pursuit:
     """The recent past of one subject. Distances are in steps, along the odometer's reading."""
 
     sightings: list[Sighting] = field(default_factory=list)
+    _last_sharp: Sighting | None = None
+    _heading: float = 0.0
+    _heading_s: float = -inf
 
     def add(self, sighting: Sighting) -> None:
+        if not sighting.softening.exceeds(NOTICEABLE_PX):
+            if self._last_sharp and (went := sighting.reading - self._last_sharp.reading):
+                self._heading, self._heading_s = copysign(1, went), sighting.time_s
+            self._last_sharp = sighting
+        if self.sightings and _leapt(self.sightings[-1], sighting):
+            self.sightings = []
         recent = [each for each in self.sightings if sighting.time_s - each.time_s < _MEMORY_S]
         self.sightings = [*recent[-40:], sighting]
 
@@ -61,12 +80,16 @@ class Pursuit:
     ) -> float:
         """How far from the lens focus will lie, `ahead_s` after the last sighting.
 
-        `room` is how far the lens can go nearer and farther. Where both sides still fit, this
-        commits to the likelier one, since a move settles the matter and their mean does not.
+        `room` is how far the lens can go nearer and farther. Where the subject is blurred and
+        both sides fit, this commits to the likelier: a move settles it, and their mean does not.
         """
         last = self.sightings[-1]
         offsets_px = _SHARES * (1.0 + 1.3 * np.sqrt(max(last.softening.px2, 0)))
         log_posterior = _LOG_PRIOR + self._log_likelihood(offsets_px, blur_px_per_step)
+        # What has been moving one way, and paused, most likely goes on.
+        log_odds_farther += (
+            _MOMENTUM * self._heading * exp((self._heading_s - last.time_s) / _MOMENTUM_S)
+        )
         log_posterior += np.sign(offsets_px) * log_odds_farther / 2
         steps_per_px = 1 / (blur_px_per_step * _GAINS)
         out_of_reach = (offsets_px * steps_per_px < -room[0]) | (
@@ -75,9 +98,10 @@ class Pursuit:
         log_posterior -= 2 * out_of_reach
         weights = np.exp(log_posterior - log_posterior.max())
         distances = (offsets_px + _SPEEDS_PX_PER_S * ahead_s) * steps_per_px
-        farther = distances > 0
-        side = farther if weights[farther].sum() > weights.sum() / 2 else ~farther
-        return float(np.clip(np.average(distances, weights=weights * side), -room[0], room[1]))
+        if last.softening.exceeds(NOTICEABLE_PX) or last.softening.px2 > 1:
+            farther = distances > 0
+            weights *= farther if weights[farther].sum() > weights.sum() / 2 else ~farther
+        return float(np.clip(np.average(distances, weights=weights), -room[0], room[1]))
 
     def _log_likelihood(self, offsets_px: Array, blur_px_per_step: float) -> Array:
         last = self.sightings[-1]

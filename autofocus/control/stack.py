@@ -10,7 +10,7 @@ from autofocus.arrays import Array
 from autofocus.control.cues import log_sharpness
 from autofocus.control.measure_blur import blur_curve
 from autofocus.control.measure_rig import MeasurementFailed, Rig
-from autofocus.control.positions import home, known_travel, move_to
+from autofocus.control.positions import find_position, home, known_travel, move_to, returning
 from autofocus.control.routine import Routine, look
 from autofocus.control.ruler import SIGNIFICANT, Mark, Noise, Ruler, signature
 from autofocus.control.searcher import Searcher
@@ -50,16 +50,19 @@ class _Scan:
 
 def plan_stack(focuser: Searcher, region: Region = Region(0, 0, 1, 1)) -> Routine[StackPlan]:
     """Scans from the near stop to the far one. The lens must have been measured."""
+    odometer = focuser.odometer
+    began = odometer.position if odometer.homed else (yield from find_position(odometer))
+    return (yield from returning(odometer, began, _plan(focuser, region)))
+
+
+def _plan(focuser: Searcher, region: Region) -> Routine[StackPlan]:
     odometer, travel = focuser.odometer, known_travel(focuser.odometer)
     still = yield from Rig().hold_still()
     grid = tile_grid(region, *still[0].pixels.shape[:2])
-    began = odometer.position if odometer.homed else None
     scan = yield from _scan(focuser, [tile for row in grid for tile in row])
     found = _depths(focuser, scan)
     depths = [depth for depth in found if depth]
     if not depths:
-        if began is not None:
-            yield from move_to(odometer, began)
         raise MeasurementFailed(
             "low_contrast",
             "Nothing in the region comes into focus. Add light, choose a region with detail, "

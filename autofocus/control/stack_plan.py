@@ -8,9 +8,9 @@ import numpy as np
 
 from autofocus.arrays import Array
 
-_IN_FOCUS = log(0.905)
-_CLEAR_PEAK = log(1.4)
+_IN_FOCUS = log(0.9)
 _SHARP_ENOUGH_PX = 3.0
+_PAST_THE_STOP = 1.5  # strides from the last stop but one
 _RAMP_TILES = 4
 
 
@@ -33,23 +33,26 @@ def focus_depth(
     """
     peak = int(np.argmax(log_sharpness))
     # A blank region beside an edge has a peak too, where the edge's blur spills into it.
-    if np.ptp(log_sharpness) < _CLEAR_PEAK or not blur_px[peak] < _SHARP_ENOUGH_PX:
+    if not blur_px[peak] < _SHARP_ENOUGH_PX:
         return None
-    best = _vertex(positions, log_sharpness, peak)
+    best, losses = _vertex(positions, log_sharpness, peak), log_sharpness - log_sharpness[peak]
+    # A region with two peaks straddles two things, which have regions of their own.
+    if best is None or np.any(np.diff(np.flatnonzero(losses > _IN_FOCUS)) > 1):
+        return None
     if half_depth:
         return Depth(best - half_depth, best, best + half_depth)
-    losses = log_sharpness - log_sharpness[peak]
     nearest = _crossing(positions[peak::-1], losses[peak::-1])
     return Depth(min(nearest, best), best, max(_crossing(positions[peak:], losses[peak:]), best))
 
 
-def _vertex(positions: Array, values: Array, peak: int) -> float:
+def _vertex(positions: Array, values: Array, peak: int) -> float | None:
+    """The top of a parabola through the peak. None if it lies well past the end of the travel."""
     middle = min(max(peak, 1), len(positions) - 2)
-    three = slice(middle - 1, middle + 2)
-    curve, slope, _ = np.polyfit(positions[three] - positions[middle], values[three], 2)
-    if curve >= 0:
-        return float(positions[peak])
-    return float(np.clip(positions[middle] - slope / curve / 2, *positions[three][::2]))
+    offsets = positions[middle - 1 : middle + 2] - positions[middle]
+    curve, slope, _ = np.polyfit(offsets, values[middle - 1 : middle + 2], 2)
+    if curve >= 0 or abs(slope / curve / 2) > _PAST_THE_STOP * np.abs(offsets).max():
+        return None
+    return float(positions[middle] + np.clip(-slope / curve / 2, offsets[0], offsets[-1]))
 
 
 def _crossing(positions: Array, losses: Array) -> float:

@@ -7,12 +7,12 @@ import numpy as np
 
 from autofocus.arrays import Array
 from autofocus.control import cues as cue
-from autofocus.control.keyframe import Keyframe, Softening
+from autofocus.control.keyframe import NOTICEABLE_PX, Keyframe, Softening
 from autofocus.control.routine import Seen
 from autofocus.estimation.estimator import Estimator
 from autofocus.region import Region
 
-_NOTICEABLE_PX = 0.45
+_SUSPECT_PX = 1.1
 _FOLLOWABLE_PX = 6.0
 _CHANGE_OF_LIGHT = 0.08
 _LEVEL_FRAMES = 10
@@ -37,7 +37,7 @@ class Vigil:
     def __init__(self, estimator: Estimator, region: Region, seen: Seen) -> None:
         self._estimator = estimator
         self._region = region
-        self._focused_blur_px = self._blur_px(seen.pixels)
+        self._focused_blur_px = _blur_px(estimator, region, seen.pixels)
         self._level = _level(seen.pixels, region)
         self._unchecked_since_s = inf
         self.softening: Softening | None = None
@@ -53,16 +53,20 @@ class Vigil:
         self.softening = softening = self._keyframe.compare(seen.pixels)
         if softening is None:
             return self._judge_new_view(seen)
-        if softening.exceeds(_NOTICEABLE_PX):
+        if softening.exceeds(NOTICEABLE_PX) or self._both_suspect(softening, seen.pixels):
             return Verdict.BLURRED if softening.px2 > _FOLLOWABLE_PX**2 else Verdict.SOFTER
         moving = not np.array_equal(shift_px, self._keyframe.shift_px)
         # Averaged, so that flicker does not count as a change of light.
         self._level += (_level(seen.pixels, self._region) - self._level) / _LEVEL_FRAMES
         # A tone curve turns a change of light into a small change of apparent blur.
         relit = abs(np.log(self._level / self._key_level)) > _CHANGE_OF_LIGHT
-        if relit or softening.is_sharper(_NOTICEABLE_PX):
+        if relit or softening.is_sharper(NOTICEABLE_PX):
             self.rekey(seen.pixels)
         return self._check_at_rest(seen, moving) if self._unchecked_since_s < inf else Verdict.SHARP
+
+    def _both_suspect(self, softening: Softening, pixels: Array) -> bool:
+        """A scene that stirs makes the comparison vague, so the estimator gives a second opinion."""
+        return softening.px2 > _SUSPECT_PX**2 and self._excess_px(pixels) > _SUSPECT_PX / 2
 
     def _judge_new_view(self, seen: Seen) -> Verdict:
         if is_blank(seen.pixels, self._region):
@@ -85,10 +89,29 @@ class Vigil:
         return Verdict.SHARP
 
     def _excess_px(self, pixels: Array) -> float:
-        return self._blur_px(pixels) - self._focused_blur_px
+        return _blur_px(self._estimator, self._region, pixels) - self._focused_blur_px
 
-    def _blur_px(self, pixels: Array) -> float:
-        return float(self._estimator.estimate(pixels, [self._region]).blur[0])
+
+class FailedView:
+    """What a search last gave up on."""
+
+    def __init__(self, estimator: Estimator, region: Region, pixels: Array) -> None:
+        self._estimator = estimator
+        self._region = region
+        self._keyframe = Keyframe(pixels, region)
+        self._blur_px = _blur_px(estimator, region, pixels)
+
+    def has_changed(self, pixels: Array) -> bool:
+        softening = self._keyframe.compare(pixels)
+        if not softening or softening.exceeds(_SUSPECT_PX) or softening.is_sharper(_SUSPECT_PX):
+            return True
+        # Two frames that are both very blurred have too little detail left to compare.
+        change_px = abs(_blur_px(self._estimator, self._region, pixels) - self._blur_px)
+        return change_px > _BLURRED_AT_REST_PX + self._blur_px / 5
+
+
+def _blur_px(estimator: Estimator, region: Region, pixels: Array) -> float:
+    return float(estimator.estimate(pixels, [region]).blur[0])
 
 
 def is_blank(pixels: Array, region: Region) -> bool:

@@ -1,0 +1,132 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from autofocus.control.continuous import ContinuousFocus
+from autofocus.focuser import Focuser
+from autofocus.simulation.scene import photo_scene
+from autofocus.simulation.settings import IN_FOCUS_DIOPTRES
+from tests.control.lens_rigs import SIZE, after_looks, measured_focuser, simulated, texture
+from tools import continuous_scenarios as scenarios
+from tools.continuous_scenarios import REGION, ours, play
+
+FOLLOWED_DIOPTRES = 0.067
+
+
+def test_a_still_scene_causes_no_move():
+    assert play(scenarios.still(texture(), 11), ours).moves == 0
+
+
+def test_a_walking_subject_is_followed():
+    assert play(scenarios.walk(texture()), ours).share_within(FOLLOWED_DIOPTRES) >= 0.8
+
+
+def test_a_small_jump_is_answered_without_hunting():
+    trace = play(scenarios.jump(texture(), 1.0, 0.8), ours)
+    assert trace.settled_s(IN_FOCUS_DIOPTRES) < 1.0
+    assert trace.moves <= 3
+
+
+def test_something_that_crosses_does_not_steal_focus():
+    assert play(scenarios.crossing(texture(), texture(1), 0.29), ours).moves == 0
+    assert play(scenarios.crossing(texture(), texture(1), 0.5), ours).moves > 0
+
+
+@pytest.mark.parametrize("behind_dioptres", [0.2, 1.28])
+def test_focus_returns_to_what_was_behind(behind_dioptres):
+    trace = play(scenarios.leaving(texture(), texture(1), behind_dioptres), ours)
+    assert trace.errors[-1] < FOLLOWED_DIOPTRES
+
+
+def test_a_blank_scene_causes_no_hunting():
+    assert play(scenarios.blanked(texture(), 3), ours).moves == 0
+
+
+class Rig:
+    def __init__(self, dioptres=1.0, measured=True):
+        self.camera = simulated(photo_scene(texture(), dioptres, size=SIZE), noise_frames=4)
+        self.focuser = measured_focuser(self.camera) if measured else Focuser(self.camera)
+        self.states = []
+        self.follower = ContinuousFocus(self.focuser, REGION, self.note)
+
+    def note(self):
+        self.states.append((self.follower.state, self.follower.pause_state))
+
+    def run(self, seconds, cancelled=None):
+        """Returns how many moves were made."""
+        before = self.focuser.moves
+        self.focuser.run(self.follower.follow(), seconds, cancelled)
+        return self.focuser.moves - before
+
+    @property
+    def in_focus(self):
+        return abs(self.camera.true_defocus(REGION)) < 2 * FOLLOWED_DIOPTRES
+
+
+@pytest.mark.parametrize("measured", [True, False])
+def test_scans_then_holds_and_undoes_a_turn_of_the_ring(measured):
+    rig = Rig(measured=measured)
+    rig.run(4)
+    assert rig.states[0] == ("scanning", "running")
+    assert (rig.follower.state, rig.in_focus) == ("focused", True)
+    assert rig.run(1) == 0
+
+    rig.camera.turn_ring(700)
+    rig.run(5)
+    assert (rig.follower.state, rig.in_focus) == ("focused", True)
+
+
+def test_a_pause_holds_the_lens_until_resumed():
+    rig = Rig()
+    rig.follower.pause()
+    assert rig.run(1) == 0
+    rig.follower.resume()
+    rig.run(4)
+    assert rig.in_focus
+
+
+@pytest.mark.parametrize(("deferred", "state"), [(True, "focused"), (False, "idle")])
+def test_only_a_deferred_pause_lets_the_scan_end(deferred, state):
+    rig = Rig()
+
+    def pause_in_the_scan():
+        if rig.focuser.moves == 1 and rig.follower.pause_state == "running":
+            rig.follower.pause(deferred)
+
+    rig.run(4, pause_in_the_scan)
+    assert (rig.follower.state, rig.follower.pause_state) == (state, "paused")
+
+
+def test_a_subject_out_of_reach_is_not_tried_again_until_it_moves():
+    rig = Rig(dioptres=2.6)
+    rig.run(12)
+    assert rig.follower.state == "failed"
+    assert rig.run(5) == 0
+    rig.camera.move_subject(1.5)
+    rig.run(8)
+    assert (rig.follower.state, rig.in_focus) == ("focused", True)
+
+
+@settings(max_examples=6)
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(["pause", "resume", "aim", "move"]), st.integers(0, 14)),
+        max_size=5,
+    )
+)
+def test_any_commands_and_interruptions_end_in_focus(events):
+    rig = Rig()
+    actions = {
+        "pause": rig.follower.pause,
+        "resume": rig.follower.resume,
+        "aim": lambda: rig.follower.aim(REGION),
+        "move": lambda: rig.camera.move_subject(1.7 - rig.camera.scene.subject.dioptres),
+    }
+    for name, looks in events:
+        actions[name]()
+        paused = rig.follower.pause_state == "paused"
+        moves = rig.run(10, after_looks(looks))
+        assert not (paused and moves)
+    rig.follower.resume()
+    rig.run(5)
+    assert (rig.follower.state, rig.in_focus) == ("focused", True)

@@ -1,0 +1,85 @@
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from msgspec import structs
+from PIL import Image
+
+from autofocus.errors import BadInput
+from autofocus.estimation.estimator import Estimator
+from autofocus.optics.lens import Lens
+from autofocus.profile.store import load_profile
+from autofocus.training.sweeps import train_from_sweeps
+from tests.control.lens_rigs import texture
+
+DEFOCUS_DIOPTRES = np.linspace(0.5, -0.5, 13)
+COLOURED = Lens(50, 2.8, focus_shift_dioptres=(0.08, 0.0, -0.08))
+PERFECT = Lens(50, 2.8)
+
+
+def shoot(lens, seed, defocus):
+    renderer = replace(load_profile("d700-sigma50").renderer(), lens=lens)
+    return renderer.render(texture(seed), defocus, np.random.default_rng(seed))
+
+
+def write_sweep(folder, lens, seed, defocus=DEFOCUS_DIOPTRES):
+    folder.mkdir()
+    for number, each in enumerate(defocus):
+        (folder / f"f{number}.jpg").write_bytes(shoot(lens, seed, each))
+    return folder
+
+
+def train(folders, output, **options):
+    return train_from_sweeps(load_profile("generic"), folders, output, **options)
+
+
+@pytest.fixture(scope="module")
+def sweeps(tmp_path_factory):
+    parent = tmp_path_factory.mktemp("sweeps")
+    return [write_sweep(parent / str(seed), COLOURED, seed) for seed in range(3)]
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_learns_the_sign_of_an_unseen_scene_from_the_order_of_the_files(sweeps, tmp_path, reverse):
+    report = train(sweeps, tmp_path / "mine", reverse=reverse)
+    assert report.sign_known
+    estimator = Estimator.load(tmp_path / "mine")
+    for defocus in (0.25, -0.25):
+        estimate = estimator.estimate(shoot(COLOURED, 7, defocus))
+        assert np.mean(estimate.sign == np.sign(defocus) * (-1 if reverse else 1)) > 0.8
+        assert np.median(estimate.blur) == pytest.approx(0.25 * 15.87, rel=0.25)
+
+
+def test_a_lens_with_no_cue_says_so_and_loses_no_earlier_profile(tmp_path):
+    shutil.copytree(load_profile("generic").folder, tmp_path / "mine")
+    earlier = (tmp_path / "mine" / "best.npz").read_bytes()
+    report = train([write_sweep(tmp_path / "sweep", PERFECT, 0)], tmp_path / "mine")
+    estimator = Estimator.load(tmp_path / "mine")
+    assert not report.sign_known
+    assert not estimator.profile.sign_known
+    assert not estimator.estimate(shoot(PERFECT, 7, 0.25)).lpmr.any()
+    assert (tmp_path / "mine" / "best.npz.1").read_bytes() == earlier
+
+
+@pytest.mark.parametrize(
+    ("defocus", "cause"),
+    [([0.2, 0, -0.2], "holds 3 pictures"), (np.linspace(0.9, 0.4, 6), "passes through focus")],
+)
+def test_refuses_what_is_not_a_sweep(tmp_path, defocus, cause):
+    with pytest.raises(BadInput, match=cause):
+        train([write_sweep(tmp_path / "sweep", PERFECT, 0, defocus)], tmp_path / "mine")
+    assert not (tmp_path / "mine").exists()
+
+
+def test_names_a_stray_picture(sweeps, tmp_path):
+    folder = shutil.copytree(sweeps[0], tmp_path / "sweep")
+    Image.new("RGB", (100, 100)).save(folder / "thumbnail.jpg")
+    with pytest.raises(BadInput, match=r"thumbnail\.jpg"):
+        train([folder], tmp_path / "mine")
+
+
+def test_refuses_a_raw_profile(sweeps, tmp_path):
+    raw = structs.replace(load_profile("generic"), input="raw")
+    with pytest.raises(BadInput, match="raw mosaics"):
+        train_from_sweeps(raw, sweeps, tmp_path)

@@ -1,0 +1,138 @@
+"""Focus stacks: how many regions end up in focus, and with how many shots beside the fewest.
+
+python -m tools.bench_stack --data ../shared/data
+"""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import cyclopts
+import numpy as np
+
+from autofocus.arrays import Array
+from autofocus.camera.sweep import SweepCamera
+from autofocus.cli.output import print_table
+from autofocus.control.cues import log_sharpness
+from autofocus.control.stack import StackRun, plan_stack
+from autofocus.estimation.estimator import Estimator
+from autofocus.estimation.frames import as_pixels
+from autofocus.focuser import Focuser
+from autofocus.region import Region
+from autofocus.simulation.camera import SimulatedCamera
+from autofocus.simulation.scene import Scene, builtin_scene, photo_layer, photo_scene
+from autofocus.simulation.settings import IN_FOCUS_DIOPTRES
+from autofocus.training.photos import load_photos
+from tools.continuous_scenarios import true_measurement
+from tools.labelled_sweeps import Sweep, load_sweeps
+
+_SIZE = (256, 448)
+Interval = tuple[float, float]
+
+
+class Score(NamedTuple):
+    regions: int
+    in_focus: int
+    shots: int
+    fewest: int
+
+
+def score(intervals: Sequence[Interval], shots: Sequence[float]) -> Score:
+    """`intervals` holds, for each region, the focus settings that would do."""
+    fewest, last = 0, -np.inf
+    for first, end in sorted(intervals, key=lambda interval: interval[1]):
+        if first > last:
+            fewest, last = fewest + 1, end
+    in_focus = sum(any(first <= shot <= end for shot in shots) for first, end in intervals)
+    return Score(len(intervals), in_focus, len(shots), fewest)
+
+
+def shoot(focuser: Focuser) -> Iterable[None]:
+    """Pauses wherever the shutter would fire."""
+    plan = focuser.run(plan_stack(focuser), 300)
+    run = StackRun(focuser, plan)
+    for _ in plan.positions:
+        focuser.run(run.advance(), 30)
+        yield
+
+
+def simulated(scene: Scene) -> Score:
+    """A region is a 64 px tile that the estimator can use when its main surface is in focus."""
+    camera = SimulatedCamera(scene)
+    focuser = Focuser(camera, "d700-sigma50")
+    focuser.adopt(true_measurement(camera))
+    shots = [camera.lens.dioptres(camera.position) for _ in shoot(focuser)]
+    intervals = []
+    for dioptres in {layer.dioptres for layer in scene.layers}:
+        camera.turn_ring(camera.lens.position_for(dioptres) - camera.position)
+        camera.clock.sleep(1)
+        estimate = focuser.estimator.estimate(camera.frame())
+        for region, usable in zip(estimate.regions, estimate.usable, strict=True):
+            if usable and abs(camera.true_defocus(region)) < 1e-3:
+                intervals.append((dioptres - IN_FOCUS_DIOPTRES, dioptres + IN_FOCUS_DIOPTRES))
+    return score(intervals, shots)
+
+
+def random_scene(photos: Sequence[Array], rng: np.random.Generator, slanted: bool) -> Scene:
+    """Objects at any depth before a background, or one surface that recedes in seven strips."""
+    back, *others = (photos[n] for n in rng.choice(len(photos), 5, replace=False))
+    if slanted:
+        farthest, step = rng.uniform(0.3, 1.2), rng.uniform(0.015, 0.05)
+        strips = [
+            photo_layer(back, farthest + n * step, Region(n / 7, 0, 1 - n / 7, 1), _SIZE)
+            for n in range(1, 7)
+        ]
+        return photo_scene(back, farthest, strips, _SIZE)
+    objects = [
+        photo_layer(
+            photo, rng.uniform(0.4, 2), Region(n / 4, rng.uniform(0, 0.45), 0.24, 0.55), _SIZE
+        )
+        for n, photo in enumerate(others)
+    ]
+    return photo_scene(back, rng.uniform(0.05, 0.4), objects, _SIZE)
+
+
+def real(sweep: Sweep) -> tuple[Score, Score]:
+    """One stack of the whole frame, scored on the labelled regions and on every usable tile."""
+    camera = SweepCamera(sweep.folder)
+    focuser = Focuser(camera, motor=camera.motor)
+    shots = [camera.index for _ in shoot(focuser)]
+    labelled = [(min(label.in_focus), max(label.in_focus)) for label in sweep.labels]
+    return score(labelled, shots), score(_tile_intervals(sweep, focuser.estimator), shots)
+
+
+def _tile_intervals(sweep: Sweep, estimator: Estimator) -> list[Interval]:
+    """For each usable 64 px tile with a peak inside the sweep, the frames within 90% of it."""
+    frames = [as_pixels(path.read_bytes()) for path in sweep.files]
+    estimates = [estimator.estimate(frame) for frame in frames]
+    intervals: list[Interval] = []
+    for tile, region in enumerate(estimates[0].regions):
+        window = region.pixels(*frames[0].shape[:2])
+        sharpness = np.exp([log_sharpness(frame[window]) for frame in frames])
+        peak, sharp = int(sharpness.argmax()), np.flatnonzero(sharpness >= 0.9 * sharpness.max())
+        clear = sharpness.max() > 2 * sharpness.min() and np.ptp(sharp) == len(sharp) - 1
+        if clear and 0 < peak < len(frames) - 1 and estimates[peak].usable[tile]:
+            intervals.append((sharp[0], sharp[-1]))
+    return intervals
+
+
+def _row(name: str, scores: Sequence[Score]) -> list[object]:
+    regions, in_focus, shots, fewest = map(int, np.sum(scores, axis=0))
+    return [name, len(scores), regions, in_focus / regions, shots, fewest, shots / fewest]
+
+
+def main(data: Path = Path("../shared/data"), scenes: int = 6) -> None:
+    """The built-in scene, `scenes` random ones of each kind, and the real sweeps."""
+    rng, photos = np.random.default_rng(0), load_photos(data / "photos" / "test")
+    rows = [_row("simulated: built in", [simulated(builtin_scene())])]
+    for name, slanted in (("simulated: objects", False), ("simulated: slanted", True)):
+        rows.append(
+            _row(name, [simulated(random_scene(photos, rng, slanted)) for _ in range(scenes)])
+        )
+    labelled, tiles = zip(*map(real, load_sweeps(data)), strict=True)
+    rows += [_row("real: labelled regions", labelled), _row("real: all tiles", tiles)]
+    print_table(["scenes", "count", "regions", "in focus", "shots", "fewest", "ratio"], rows)
+
+
+if __name__ == "__main__":
+    cyclopts.run(main)
