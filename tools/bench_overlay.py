@@ -82,7 +82,7 @@ def row(name: str, tiles: Iterable[Judged]) -> list[object]:
     return [name, counts.total(), *(f"{counts[each] / counts.total():.0%}" for each in _VERDICTS)]
 
 
-def bench(*, data: Path = Path("../shared/data"), trials: int = 20) -> None:
+def bench(*, data: Path = Path("../shared/data"), trials: int = 10) -> None:
     """`trials` is the number of runs on the simulator."""
     rows = [row("Real sweeps, generic", on_sweeps(data))]
     for profile in ("generic", "d700-sigma50"):

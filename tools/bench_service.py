@@ -58,17 +58,8 @@ def client_start(daemon: ServedDaemon) -> Row:
 
 
 def streaming(daemon: ServedDaemon, seconds: float) -> str:
-    """Frame rate, and the processor time of the daemon and its libgphoto2 worker together."""
-
-    def sample() -> list[float]:
-        processor_s = sum(sum(process.cpu_times()[:2]) for process in daemon.processes())
-        return [daemon.client.status().counters["frames"], processor_s, time.perf_counter()]
-
-    time.sleep(0.5)
-    before = sample()
-    time.sleep(seconds)
-    frames, processor_s, elapsed_s = np.subtract(sample(), before)
-    return f"{frames / elapsed_s:.1f} frames/s on {processor_s / elapsed_s:.0%} of a core"
+    frames_per_second, share_of_core = daemon.throughput(seconds)
+    return f"{frames_per_second:.1f} frames/s on {share_of_core:.0%} of a core"
 
 
 def memory(daemon: ServedDaemon) -> str:

@@ -40,6 +40,19 @@ class ServedDaemon:
         daemon = psutil.Process(self.process.pid)
         return [daemon, *daemon.children(recursive=True)]
 
+    def throughput(self, seconds: float) -> tuple[float, float]:
+        """Frames a second, and the share of a core that the daemon and its worker take."""
+
+        def sample() -> list[float]:
+            processor_s = sum(sum(process.cpu_times()[:2]) for process in self.processes())
+            return [self.client.status().counters["frames"], processor_s, time.perf_counter()]
+
+        time.sleep(0.5)
+        before = sample()
+        time.sleep(seconds)
+        frames, processor_s, elapsed_s = (b - a for a, b in zip(before, sample(), strict=True))
+        return frames / elapsed_s, processor_s / elapsed_s
+
 
 def private_environment(home: Path) -> dict[str, str]:
     """Keeps a daemon away from the user's own settings, lenses and pictures."""

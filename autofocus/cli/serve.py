@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Literal
 
 from autofocus.cli.signals import stop_on_signals
+from autofocus.errors import BadInput
 from autofocus.service.requests import Mode
 
 
@@ -65,6 +66,8 @@ def serve(
         from autofocus.service.settings import load_settings
 
         settings = load_settings(options.pop("config"), **options)
+        if (web_host or web_token) and settings.web is None:
+            raise BadInput("--web-host and --web-token are for the live page. Add --web 8080.")
         logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
         logging.getLogger("autofocus").setLevel(settings.log_level.upper())
         if not stop.made:

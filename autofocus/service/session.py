@@ -11,7 +11,7 @@ from autofocus.control.continuous import ContinuousFocus
 from autofocus.control.routine import Interrupted, Routine, look
 from autofocus.errors import AutofocusError, BadFrame, BadProfile
 from autofocus.estimation.estimator import Estimator
-from autofocus.focuser import Focuser, FocusResult
+from autofocus.focuser import FocusResult
 from autofocus.profile.store import profile_for
 from autofocus.region import Region, Subject
 from autofocus.service.events import EventHub
@@ -19,6 +19,7 @@ from autofocus.service.jobs import Job, JobQueue
 from autofocus.service.photos import PhotoStore
 from autofocus.service.replies import Message, explain, focus_reply
 from autofocus.service.requests import subject_from_wire, subject_to_wire
+from autofocus.service.searches import PublishingFocuser
 from autofocus.service.settings import Settings
 from autofocus.service.state import StateBoard
 from autofocus.service.telemetry import Telemetry
@@ -65,7 +66,7 @@ class Session:
             previous.focuser.estimator if previous and previous.identity == self.identity else None
         )
         estimator: Estimator = workspace.estimator or kept or _estimator_for(self.identity)
-        self.focuser = Focuser(camera, estimator, getattr(camera, "motor", None))
+        self.focuser = PublishingFocuser(camera, estimator, self._events)
         self.focuser.observer = Telemetry(estimator, self._events, self._board, workspace.jobs)
         self.follower = ContinuousFocus(self.focuser, self.subject, on_change=self._show_follower)
         if self._board.now.pause_state != "running":

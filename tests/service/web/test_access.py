@@ -95,3 +95,8 @@ def test_what_is_not_http_is_refused_without_a_traceback(site, caplog):
 def test_a_port_in_use_is_named(site, capsys):
     assert main(["serve", "--camera", "sim", "--web", str(site.url.port)]) == 1
     assert f"Port {site.url.port} is in use" in capsys.readouterr().err
+
+
+def test_a_host_with_no_port_is_not_silently_ignored(capsys):
+    assert main(["serve", "--camera", "webcam", "--web-token"]) == 2
+    assert "Add --web" in capsys.readouterr().err

@@ -27,6 +27,7 @@ function tell(message = "", offersShot = false) {
 }
 
 function cover(obstacle) {
+  if (obstacle) byId("viewfinder").classList.remove("magnified");
   byId("cover").hidden = !obstacle;
   [byId("cover-title").textContent, byId("cover-text").textContent] = obstacle ?? ["", ""];
 }
