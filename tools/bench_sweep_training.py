@@ -57,12 +57,9 @@ def main(data: Path = Path("../shared/data")) -> None:
             train_from_sweeps(load_profile("generic"), others, Path(folder))
             slowest_s = max(slowest_s, time.process_time() - began_s)
             trained = Estimator.load(folder)
-        results[name] = [
-            list(signs(trained, held)),
-            list(runs(trained, held)),
-            list(runs(generic, held)),
-        ]
-    results["all"] = [sum(column, []) for column in zip(*results.values(), strict=True)]
+        columns = signs(trained, held), runs(trained, held), runs(generic, held)
+        results[name] = [np.array(list(column)) for column in columns]
+    results["all"] = [np.concatenate(column) for column in zip(*results.values(), strict=True)]
     print_table(
         ["left out", "sign", "moves", "success", "generic's moves", "generic's success"],
         [

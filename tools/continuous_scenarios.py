@@ -86,7 +86,7 @@ def true_measurement(camera: SimulatedCamera) -> LensMeasurement:
 
 
 def still(photo: Array, seconds: float) -> Scenario:
-    """Noise, flicker, light that swings fourfold and slow sideways motion, but no change of depth."""
+    """Noise, flicker, slow changes of light and sideways motion, but no change of depth."""
     scene = photo_scene(photo, size=SIZE)
     scene.flicker = 0.1
 

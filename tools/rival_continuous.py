@@ -1,4 +1,4 @@
-"""libcamera's continuous mode for cameras without phase detection: rescan when the scene changes."""
+"""libcamera's continuous mode without phase detection: rescan when the scene changes."""
 
 from dataclasses import dataclass
 from math import log

@@ -61,6 +61,7 @@ class ContinuousFocus:
         self._interrupted = False
         self._region = Region()
         self._vigil: Vigil | None = None
+        self._failed_view: FailedView | None = None
         self._failures = 0
         self._cycle_s = 0.13
 
@@ -99,7 +100,7 @@ class ContinuousFocus:
         return self.pause_state == "running" and not (self._must_search or self._interrupted)
 
     def _search(self, seen: Seen) -> Routine[None]:
-        self._must_search, self._vigil = False, None
+        self._must_search, self._vigil, self._failed_view = False, None, None
         if self._sharp:
             outcome, self._sharp = Outcome(True, None, self._sharp, []), None
         else:
@@ -200,10 +201,11 @@ class ContinuousFocus:
 
     def _wait_for_change(self, seen: Seen) -> Routine[None]:
         """After a failure. A view that has been tried is not tried again, nor is a blank one."""
-        view, changed = FailedView(self._focuser.estimator, self._region, seen.pixels), _Streak()
+        view = self._failed_view or FailedView(self._focuser.estimator, self._region, seen)
+        self._failed_view, changed = view, _Streak()
         retry = self.reason not in _FINAL_REASONS and self._failures <= _RETRIES
         backoff_s = min(2.0 ** min(self._failures - 1, 10) - 1, _LONGEST_BACKOFF_S)
-        not_before_s = seen.time_s + backoff_s
+        not_before_s = view.time_s + backoff_s
         while self._undisturbed():
             seen = yield from look()
             blank = is_blank(seen.pixels, self._region)

@@ -26,7 +26,7 @@ def signature(pixels: Array) -> Array:
     level = (pixels[..., 1] if pixels.ndim == 3 else pixels).astype(np.float32)
     while min(level.shape) > _WORKING_PX:
         level = _halve(level)
-    energies = []
+    energies: list[Array] = []
     while len(energies) < _OCTAVES and min(level.shape) > _TILES:
         corner = level[:-1, :-1]
         energy = np.square(level[1:, :-1] - corner) + np.square(level[:-1, 1:] - corner)

@@ -65,7 +65,7 @@ class Vigil:
         return self._check_at_rest(seen, moving) if self._unchecked_since_s < inf else Verdict.SHARP
 
     def _both_suspect(self, softening: Softening, pixels: Array) -> bool:
-        """A scene that stirs makes the comparison vague, so the estimator gives a second opinion."""
+        """A scene that stirs makes the comparison vague, so the estimator is asked as well."""
         return softening.px2 > _SUSPECT_PX**2 and self._excess_px(pixels) > _SUSPECT_PX / 2
 
     def _judge_new_view(self, seen: Seen) -> Verdict:
@@ -95,11 +95,12 @@ class Vigil:
 class FailedView:
     """What a search last gave up on."""
 
-    def __init__(self, estimator: Estimator, region: Region, pixels: Array) -> None:
+    def __init__(self, estimator: Estimator, region: Region, seen: Seen) -> None:
         self._estimator = estimator
         self._region = region
-        self._keyframe = Keyframe(pixels, region)
-        self._blur_px = _blur_px(estimator, region, pixels)
+        self._keyframe = Keyframe(seen.pixels, region)
+        self._blur_px = _blur_px(estimator, region, seen.pixels)
+        self.time_s = seen.time_s
 
     def has_changed(self, pixels: Array) -> bool:
         softening = self._keyframe.compare(pixels)

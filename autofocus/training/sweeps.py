@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, fields
+from functools import partial
 from itertools import count
 from math import ceil, sqrt
 from pathlib import Path
@@ -144,11 +145,13 @@ def _tune(start: Network, examples: Examples, rng: np.random.Generator) -> Netwo
         inputs, sizes_px = examples.luminance[rows], np.abs(examples.blur_px[rows, None])
         labels = _probabilities(-np.square((SIZES_PX - sizes_px) / (0.4 + 0.1 * sizes_px)) / 2)
         targets = (labels + _probabilities(start(inputs))) / 2
-        gradients = network_gradients(
-            network, inputs, lambda logits, targets=targets: _probabilities(logits) - targets
-        )
+        gradients = network_gradients(network, inputs, partial(_cross_entropy_gradient, targets))
         adam.step(gradients, cosine_rate(_SIZE_RATE, update / _SIZE_UPDATES))
     return network
+
+
+def _cross_entropy_gradient(targets: Array, logits: Array) -> Array:
+    return np.asarray(_probabilities(logits) - targets)
 
 
 def _probabilities(logits: Array) -> Array:
