@@ -11,7 +11,7 @@ from autofocus.control.continuous import ContinuousFocus
 from autofocus.control.routine import Interrupted, Routine, look
 from autofocus.errors import AutofocusError, BadFrame, BadProfile
 from autofocus.estimation.estimator import Estimator
-from autofocus.focuser import FocusResult
+from autofocus.focuser import Focuser, FocusResult
 from autofocus.profile.store import profile_for
 from autofocus.region import Region, Subject
 from autofocus.service.events import EventHub
@@ -66,7 +66,7 @@ class Session:
             previous.focuser.estimator if previous and previous.identity == self.identity else None
         )
         estimator: Estimator = workspace.estimator or kept or _estimator_for(self.identity)
-        self.focuser = PublishingFocuser(camera, estimator, self._events)
+        self.focuser: Focuser = PublishingFocuser(camera, estimator, self._events)
         self.focuser.observer = Telemetry(estimator, self._events, self._board, workspace.jobs)
         self.follower = ContinuousFocus(self.focuser, self.subject, on_change=self._show_follower)
         if self._board.now.pause_state != "running":
