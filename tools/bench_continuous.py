@@ -162,6 +162,7 @@ def main(
     sweeps: int = 4,
     still_s: float = 10,
     only: str = "",
+    tunings: int = len(rival_continuous.TUNINGS),
 ) -> None:
     """Means over test photographs and sweeps. The rival gets its best tuning for each row.
 
@@ -175,7 +176,7 @@ def main(
         figures = np.array(
             [
                 [figure(run(follower)) for run in runs]
-                for follower in (scenarios.ours, *map(_rival, rival_continuous.TUNINGS))
+                for follower in (scenarios.ours, *map(_rival, rival_continuous.TUNINGS[:tunings]))
             ]
         )
         ours, *rivals = figures.mean(axis=1)

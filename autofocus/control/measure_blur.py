@@ -42,8 +42,10 @@ def _slopes(positions: Array, blur: Array) -> tuple[Array, Array, Array]:
         on_flank = (level > known.min(axis=0) + 1) & (np.abs(middle - sharpest) > 1)
         trusted = on_flank & (_TRUSTED_PX[0] < level) & (level < _TRUSTED_PX[1])
         changes = change[trusted & np.isfinite(change)]
-        if len(changes) >= _LEAST_TILES and np.median(changes) > 0:
-            slope = np.median(changes) / (positions[middle + 1] - positions[middle - 1])
+        if len(changes) >= _LEAST_TILES and (steep := np.quantile(changes, 0.75)) > 0:
+            # In a tile with two depths, one sharpens as the other blurs, and the slope is flat.
+            change_px = np.median(changes[changes > steep / 2])
+            slope = change_px / (positions[middle + 1] - positions[middle - 1])
             rows.append((positions[middle], slope, len(changes)))
     middles, slopes, weights = np.reshape(rows, (-1, 3)).T
     return middles, slopes, weights

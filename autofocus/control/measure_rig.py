@@ -14,7 +14,7 @@ LONGEST_TRAVEL = 300_000
 LONGEST_LAG_S = 0.4
 
 _FIRST_PROBE = 32
-_STILL_FRAMES = 5
+_STILL_FRAMES = 8
 
 
 class MeasurementFailed(AutofocusError):
@@ -69,7 +69,7 @@ class Rig:
     def hold_still(self) -> Routine[list[Seen]]:
         """Successive frames that differ. A camera with no noise gives only one."""
         frames = [(yield from look(self.wait_s))]
-        for _ in range(4 * _STILL_FRAMES):
+        for _ in range(3 * _STILL_FRAMES):
             seen = yield from look(self.wait_s)
             if not np.array_equal(seen.pixels, frames[-1].pixels):
                 frames.append(seen)
