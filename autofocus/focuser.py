@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from math import exp, inf, log
+from math import inf, log
 from pathlib import Path
 from typing import Any
 
@@ -118,8 +118,7 @@ class Focuser(Runner):
 
     @property
     def blur_px_per_step(self) -> float | None:
-        memory = self.controller.memory
-        return exp(memory.log_blur_per_step) if memory.trust else None
+        return self.controller.memory.blur_px_per_step
 
     @property
     def tolerance_px(self) -> float | None:

@@ -6,6 +6,7 @@ from functools import partial
 from math import exp, inf, log
 
 from autofocus.control.evidence import Evidence
+from autofocus.control.magnified import useful_scale
 from autofocus.control.memory import LensMemory
 from autofocus.control.motor import Motor, Odometer
 from autofocus.control.pace import Pace
@@ -82,8 +83,6 @@ class Controller:
 
     def _refine(self, region: Region, search: Search) -> Routine[str | None]:
         """Search again in magnified Live View, if that shows more, and restore the view."""
-        from autofocus.control.magnified import useful_scale  # scipy.signal is slow to load
-
         try:
             whole = yield from search.pace.look()
             if not (yield Magnify(region)):

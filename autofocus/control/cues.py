@@ -21,7 +21,8 @@ LEVEL = 1
 SIZE = 2
 BLUR = 3
 LPMR = 4
-FINENESS = slice(5, 7)
+FINENESS = 5
+UNEVENNESS = 6
 RINGS = slice(7, 7 + RING_COUNT)
 CELLS = slice(RINGS.stop, RINGS.stop + CELLS_ACROSS**2)
 CUE_COUNT = CELLS.stop
@@ -46,7 +47,8 @@ def patch_cues(patch: Array, blur_px: float, lpmr: float) -> Array:
     cues[SIZE] = np.log(grey.size) / 2
     cues[BLUR] = np.log1p(blur_px)
     cues[LPMR] = np.clip(lpmr, -6, 6)
-    cues[FINENESS] = mean_fineness, np.sqrt(share @ (fineness - mean_fineness) ** 2)
+    cues[FINENESS] = mean_fineness
+    cues[UNEVENNESS] = np.sqrt(share @ (fineness - mean_fineness) ** 2)
     cues[RINGS] = np.log((_ring_densities(grey) + _FLOOR_LEVELS2) / level**2)
     cues[CELLS] = np.log(fine / level**2)
     return cues

@@ -14,9 +14,10 @@ _SAME_SHARPNESS = 0.04
 _MEASURABLY_SHARPER = log(1.15)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Sample:
     cues: Array
+    sharpness: float
     reading: float
     direction: int
     doubt: float
@@ -24,7 +25,7 @@ class Sample:
 
 @dataclass
 class Evidence:
-    """`tolerance_px` is the blur that counts as in focus. Without it, 90% of peak sharpness does."""
+    """`tolerance_px` is the blur that counts as in focus; by default, 90% of peak sharpness."""
 
     odometer: Odometer
     memory: LensMemory
@@ -40,22 +41,40 @@ class Evidence:
 
     def add(self, cues: Array) -> None:
         odometer = self.odometer
-        self.reversals += self.looks > 1 and odometer.direction != self.samples[-1].direction
+        new = Sample(
+            cues, float(cues[cue.SHARPNESS]), odometer.reading, odometer.direction, odometer.doubt
+        )
+        self.reversals += self.looks > 1 and new.direction != self.samples[-1].direction
         self.looks += 1
         # A frame that only repeats an earlier one would crowd out its neighbours.
+        apart = self.resolution / 2
         self.samples = [
             sample
             for sample in self.samples
-            if abs(sample.reading - odometer.reading) >= self.resolution / 2
-            or abs(sample.cues[cue.SHARPNESS] - cues[cue.SHARPNESS]) > _SAME_SHARPNESS
+            if abs(sample.reading - new.reading) >= apart
+            or abs(sample.sharpness - new.sharpness) > _SAME_SHARPNESS
         ]
-        self.samples.append(Sample(cues, odometer.reading, odometer.direction, odometer.doubt))
-        self.start = self.start or self.samples[0]
+        self.samples.append(new)
+        self.start = self.start or new
         self.textured = self.textured or cue.has_texture(cues)
+
+    def teach(self, log_blur_per_step: float, backlash_steps: float) -> None:
+        """Pass on to memory what a search that has reached focus made of the lens."""
+        if len(self.samples) > 2:
+            self.memory.learn(
+                float(log_blur_per_step),
+                float(self.samples[-1].cues[cue.BLUR]),
+                float(backlash_steps) if self.reversals else None,
+            )
 
     def note(self, moved: Moved) -> None:
         if moved.hit_stop:
             self.touched.add(FAR if moved.steps > 0 else NEAR)
+
+    @property
+    def repeats(self) -> int:
+        """Frames that only showed an earlier one again."""
+        return self.looks - len(self.samples)
 
     @property
     def blank(self) -> bool:
@@ -64,12 +83,12 @@ class Evidence:
 
     @property
     def refuge(self) -> Sample:
-        """Where to leave the lens on giving up: the start, unless somewhere is measurably sharper."""
+        """Where to leave the lens on giving up: the start, or somewhere measurably sharper."""
         start, sharpest, current = self.start or self.samples[0], self.sharpest, self.samples[-1]
-        best = sharpest.cues[cue.SHARPNESS]
-        if self.blank or best - start.cues[cue.SHARPNESS] < _MEASURABLY_SHARPER:
+        best = sharpest.sharpness
+        if self.blank or best - start.sharpness < _MEASURABLY_SHARPER:
             return start
-        return current if best - current.cues[cue.SHARPNESS] < _SAME_SHARPNESS else sharpest
+        return current if best - current.sharpness < _SAME_SHARPNESS else sharpest
 
     @property
     def span(self) -> float:
@@ -99,10 +118,10 @@ class Evidence:
 
     @property
     def sharpest(self) -> Sample:
-        return max(self.samples, key=lambda sample: sample.cues[cue.SHARPNESS])
+        return max(self.samples, key=lambda sample: sample.sharpness)
 
     @property
     def sharpness_range(self) -> float:
         """The log of the highest sharpness over the lowest."""
-        values = [float(sample.cues[cue.SHARPNESS]) for sample in self.samples]
+        values = [sample.sharpness for sample in self.samples]
         return max(values) - min(values)

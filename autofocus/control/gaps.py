@@ -2,9 +2,12 @@
 
 A row describes the two frames on each side of its gap, the sharpest frame, the current one, and
 what is known of the motor. Frames of one subject share the scene's spectrum, so each is given as
-a difference from the sharpest, which leaves only the lens.
+a difference from the sharpest, which leaves only the lens. Many searches are done in one batch.
 """
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from math import log
 
 import numpy as np
@@ -14,62 +17,79 @@ from autofocus.control import cues as cue
 from autofocus.control.evidence import Evidence
 from autofocus.control.motor import FAR, NEAR
 
-FILTER_COUNT = 6
+FILTER_COUNT = 4
 SLOTS = 6
-
-# Columns of one frame's description, for those who mask them to see what each is worth.
-MAGNITUDE = slice(0, FILTER_COUNT + 3)
-SIGN = slice(MAGNITUDE.stop, MAGNITUDE.stop + 1)
-COMPARISON = slice(SIGN.stop, SIGN.stop + cue.RING_COUNT + 5)
-_ARRIVAL = slice(COMPARISON.stop, COMPARISON.stop + 4)
-_FRAME_WIDTH = _ARRIVAL.stop
-SLOT_WIDTH = _FRAME_WIDTH + 3
-ROW_WIDTH = SLOTS * SLOT_WIDTH + 7 + 22
+"""Two frames nearer, two farther, the sharpest and the current."""
 
 
-def gap_rows(evidence: Evidence, filters: Array) -> tuple[Array, Array]:
-    """The rows, and the readings at the gaps' edges. `filters` are AMA filters on the rings."""
-    samples = evidence.samples
-    readings = np.array([sample.reading for sample in samples])
+def _columns(*widths: int) -> list[slice]:
+    return [slice(*ends) for ends in pairwise(accumulate(widths, initial=0))]
+
+
+MAGNITUDE, SIGN, COMPARISON, _ARRIVAL, _OFFSET = _columns(FILTER_COUNT + 2, 1, 11, 3, 3)
+SLOT_WIDTH = _OFFSET.stop
+FRAMES, SHARPNESS_TREND, BLUR_TREND, _PLACE, _SITUATION = _columns(SLOTS * SLOT_WIDTH, 10, 7, 7, 22)
+ROW_WIDTH = _SITUATION.stop
+
+_BANDS = np.repeat(np.eye(6, dtype=np.float32), [3, 2, 2, 2, 2, 3], axis=0)
+_BANDS /= _BANDS.sum(axis=0)
+
+
+@dataclass(frozen=True)
+class Gaps:
+    rows: Array
+    edges: Array
+    """Each gap's near and far end, as odometer readings."""
+    owner: Array
+    """Which search each gap belongs to."""
+    first: Array
+    """Each search's first gap."""
+    beside: Array
+    """Each search's lens is between this gap and the next."""
+
+
+def describe(searches: Sequence[Evidence], filters: Array) -> Gaps:
+    """`filters` are AMA filters on the rings, over a last row of offsets."""
+    slots, edges, owner, first, beside = _lay_out(searches)
+    samples = [sample for evidence in searches for sample in evidence.samples]
     cues = np.array([sample.cues for sample in samples])
-    order = readings.argsort(kind="stable")
-    count, span = len(samples), evidence.span
-    sharpest = int(cues[:, cue.SHARPNESS].argmax())
-    low, high = evidence.bounds
-    edges = np.concatenate(
-        [[min(low, readings.min())], readings[order], [max(high, readings.max())]]
+    sharpest = cues[slots[first, 4]]
+    sample_owner = np.repeat(np.arange(len(searches)), [len(each.samples) for each in searches])
+    frames = np.zeros((len(samples) + 1, SLOT_WIDTH), np.float32)
+    _describe_frames(frames[:-1], cues, sharpest[sample_owner], filters)
+    frames[:-1, _ARRIVAL] = [row for evidence in searches for row in _arrivals(evidence)]
+
+    scales = np.array([_scales(evidence) for evidence in searches])[owner]
+    span, reading, resolution, blur_per_step = scales[:, :4].T
+    middles, widths = edges.mean(axis=1), edges[:, 1] - edges[:, 0] + span / 500
+    present = slots >= 0
+    offsets = np.array([sample.reading for sample in samples])[slots] - middles[:, None]
+    in_gaps = np.where(present, offsets / widths[:, None], 0).astype(np.float32)
+    in_spans = in_gaps * (widths / span).astype(np.float32)[:, None]
+    clearance = np.abs(np.abs(in_spans) - (widths / span / 2).astype(np.float32)[:, None])
+    described = frames[slots]
+    described[..., _OFFSET] = np.dstack(
+        [2 * in_spans, np.arcsinh(in_gaps), present * (np.log(clearance + 0.01) / 2 + 1)]
     )
-    middles, widths = (edges[1:] + edges[:-1]) / 2, edges[1:] - edges[:-1] + span / 500
+    rooms = scales[:, 4:] - np.outer(middles - reading, [NEAR, NEAR, FAR, FAR])
+    log_sharpness = cues[slots[:, :4], cue.SHARPNESS] - sharpest[owner, cue.SHARPNESS, None]
+    blurs_px = np.expm1(cues[slots[:, :4], cue.BLUR])
 
-    slots = np.empty((count + 1, SLOTS), int)
-    padded = np.concatenate([[count, count], order, [count, count]])
-    slots[:, :4] = padded[np.arange(count + 1)[:, None] + np.arange(4)]
-    slots[:, 4:] = sharpest, count - 1
-    offsets = np.append(readings, 0)[slots] - middles[:, None]
-    described = np.empty((count + 1, SLOTS, SLOT_WIDTH), np.float32)
-    described[..., :_FRAME_WIDTH] = _frames(evidence, cues, sharpest, filters)[slots]
-    described[..., -3] = 2 * offsets / span
-    described[..., -2] = np.arcsinh(offsets / widths[:, None])
-    described[..., -1] = np.log(np.abs(np.abs(offsets) - widths[:, None] / 2) / span + 0.01) / 2 + 1
-    described[slots == count] = 0
-
-    odometer = evidence.odometer
-    from_here = (middles - odometer.reading) / span
-    places = [
-        np.log(widths / span) + 2,
-        np.log(np.minimum(widths / evidence.resolution, 20)) - 2,
-        *(
-            np.clip(2 * (room / span - direction * from_here), -1, 3) - 1
-            for direction in (NEAR, FAR)
-            for room in odometer.room(direction)
-        ),
-        np.minimum(widths / span, 1) * 3 - 1,
-    ]
-    rows = np.empty((count + 1, ROW_WIDTH), np.float32)
-    rows[:, : SLOTS * SLOT_WIDTH] = described.reshape(count + 1, -1)
-    rows[:, SLOTS * SLOT_WIDTH : -22] = np.transpose(places)
-    rows[:, -22:] = _situation(evidence, cues[sharpest])
-    return rows, edges
+    rows = np.empty((len(slots), ROW_WIDTH), np.float32)
+    rows[:, FRAMES] = described.reshape(len(slots), -1)
+    rows[:, SHARPNESS_TREND] = _sharpness_trend(in_gaps, log_sharpness, present)
+    rows[:, BLUR_TREND] = _blur_trend(in_gaps, blurs_px, present, blur_per_step * widths)
+    rows[:, _PLACE] = np.column_stack(
+        [
+            np.log(widths / span) + 2,
+            np.log(np.minimum(widths / resolution, 20)) - 2,
+            np.minimum(widths / span, 1) * 3 - 1,
+            np.clip(2 * rooms / span[:, None], -1, 3) - 1,
+        ]
+    )
+    situations = np.hstack([[_knowledge(evidence) for evidence in searches], _contrast(sharpest)])
+    rows[:, _SITUATION] = situations[owner]
+    return Gaps(rows, edges, owner, first, beside)
 
 
 def spectrum_shape(cues: Array) -> Array:
@@ -78,41 +98,131 @@ def spectrum_shape(cues: Array) -> Array:
     return np.asarray(rings - rings[..., :4].mean(axis=-1, keepdims=True))
 
 
-def _frames(evidence: Evidence, cues: Array, sharpest: int, filters: Array) -> Array:
-    """One row a frame, then a row of zeros for an empty slot."""
-    odometer, span = evidence.odometer, evidence.span
-    change = cues - cues[sharpest]
-    cells = np.exp(cues[:, cue.CELLS] - cues[sharpest, cue.SHARPNESS])
-    frames = np.zeros((len(cues) + 1, _FRAME_WIDTH), np.float32)
-    magnitude, comparison = frames[:-1, MAGNITUDE], frames[:-1, COMPARISON]
-    magnitude[:, :-3] = spectrum_shape(cues) @ filters[:-1] + filters[-1]
-    magnitude[:, -3] = 1.5 * (cues[:, cue.BLUR] - 1.5)
-    magnitude[:, -2:] = (cues[:, cue.FINENESS] + (1.7, -0.25)) * (1.5, 4)
-    frames[:-1, SIGN] = cues[:, cue.LPMR, None] / 2
-    comparison[:, :-5] = np.arcsinh(4 * change[:, cue.RINGS]) / 2
-    comparison[:, -5] = change[:, cue.SHARPNESS]
-    comparison[:, -4] = np.arcsinh(20 * change[:, cue.SHARPNESS]) / 2
-    comparison[:, -3] = np.tanh(4 * change[:, cue.LEVEL])
-    # A cell that is sharper here than in the sharpest frame betrays a second surface.
-    comparison[:, -2] = 4 * np.sqrt(np.maximum(cells - cells[sharpest], 0).sum(axis=1))
-    comparison[:, -1] = np.arcsinh(3 * change[:, cue.CELLS].max(axis=1))
-    frames[:-1, _ARRIVAL] = [
-        (
-            1,
-            sample.direction * (odometer.backlash is None),
-            3 * min((odometer.doubt - sample.doubt) / span, 1) ** 0.5,
-            sample is evidence.samples[-1],
+def _lay_out(searches: Sequence[Evidence]) -> list[Array]:
+    """Each gap's slots, as indices among all the samples (-1 for none); then the rest of `Gaps`."""
+    slots: list[list[int]] = []
+    edges: list[tuple[float, float]] = []
+    owner, first, beside, base = [], [], [], 0
+    for index, evidence in enumerate(searches):
+        samples = evidence.samples
+        placed = sorted((sample.reading, base + n) for n, sample in enumerate(samples))
+        readings, order = zip(*placed, strict=True)
+        sharpest, current = base + samples.index(evidence.sharpest), base + len(samples) - 1
+        low, high = evidence.bounds
+        first.append(len(slots))
+        beside.append(len(slots) + order.index(current))
+        padded = [-1, -1, *order, -1, -1]
+        slots += [[*padded[gap : gap + 4], sharpest, current] for gap in range(len(order) + 1)]
+        edges += pairwise([min(low, readings[0]), *readings, max(high, readings[-1])])
+        owner += [index] * (len(order) + 1)
+        base += len(samples)
+    return [np.array(each) for each in (slots, edges, owner, first, beside)]
+
+
+def _describe_frames(frames: Array, cues: Array, sharpest: Array, filters: Array) -> None:
+    change = cues - sharpest
+    cells, best_cells = (
+        np.exp(each[:, cue.CELLS] - sharpest[:, cue.SHARPNESS, None]) for each in (cues, sharpest)
+    )
+    frames[:, MAGNITUDE] = np.column_stack(
+        [
+            spectrum_shape(cues) @ filters[:-1] + filters[-1],
+            1.5 * (cues[:, cue.BLUR] - 1.5),
+            4 * (cues[:, cue.UNEVENNESS] - 0.25),
+        ]
+    )
+    frames[:, SIGN] = cues[:, cue.LPMR, None] / 2
+    frames[:, COMPARISON] = np.column_stack(
+        [
+            np.arcsinh(4 * change[:, cue.RINGS] @ _BANDS) / 2,
+            change[:, cue.SHARPNESS],
+            np.arcsinh(20 * change[:, cue.SHARPNESS]) / 2,
+            np.tanh(4 * change[:, cue.LEVEL]),
+            # A cell that is sharper here than in the sharpest frame betrays a second surface.
+            4 * np.sqrt(np.maximum(cells - best_cells, 0).sum(axis=1)),
+            np.arcsinh(3 * change[:, cue.CELLS].max(axis=1)),
+        ]
+    )
+
+
+def _sharpness_trend(places: Array, log_sharpness: Array, present: Array) -> Array:
+    """Where the frames about a gap say that sharpness is heading within it."""
+    # The reciprocal of sharpness is close to a parabola well down the peak's flanks.
+    dullness = np.exp(-0.8 * log_sharpness)
+    runs = np.maximum(np.diff(places[:, :4]), 1e-3)
+    slopes = np.diff(dullness) / runs
+    columns = []
+    for outer, pair in ((0, slice(0, 2)), (2, slice(2, 4))):
+        known = present[:, pair].all(axis=1)
+        columns.append(
+            known * np.arcsinh(3 * np.diff(log_sharpness)[:, outer] / runs[:, outer]) / 2
         )
+    # A parabola through each three neighbours; at an end of the travel there are too few.
+    for left in (0, 1):
+        known = present[:, left : left + 3].all(axis=1)
+        bend = (slopes[:, left + 1] - slopes[:, left]) / (runs[:, left] + runs[:, left + 1])
+        valley = known & (bend > 1e-3)
+        bend = np.where(valley, bend, 1)
+        vertex = (places[:, left] + places[:, left + 1] - slopes[:, left] / bend) / 2
+        floor = dullness[:, left + 1] - bend * (places[:, left + 1] - vertex) ** 2
+        gain = np.arcsinh(15 * np.clip(1 - floor, -1, 1)) / 2
+        columns += [
+            valley,
+            valley * np.clip(3 * vertex, -3, 3),
+            valley * gain,
+            valley * np.log(bend) / 3,
+        ]
+    return np.column_stack(columns)
+
+
+def _blur_trend(places: Array, blurs_px: Array, present: Array, blur_per_gap: Array) -> Array:
+    """Where blur, which falls in a straight line toward focus, would reach zero."""
+    columns = [
+        present[:, 1:3].all(axis=1)
+        * 2
+        * np.tanh(np.log((blurs_px[:, 1] + 0.1) / (blurs_px[:, 2] + 0.1)) / 2)
+    ]
+    for outer, inner, side in ((0, 1, FAR), (3, 2, NEAR)):
+        fall = blurs_px[:, outer] - blurs_px[:, inner]
+        falling = present[:, outer] & (fall > 0.05)
+        run = side * (places[:, inner] - places[:, outer])
+        by_pair = blurs_px[:, inner] * run / np.maximum(fall, 0.05)
+        by_memory = blurs_px[:, inner] / np.maximum(blur_per_gap, 1e-6)
+        remembered = present[:, inner] & (blur_per_gap > 0)
+        columns += [
+            falling,
+            falling * (2.5 * np.minimum(by_pair, 1.5) - 1),
+            remembered * (3 * np.minimum(by_memory, 1.5) - 1.5),
+        ]
+    return np.column_stack(columns)
+
+
+def _arrivals(evidence: Evidence) -> list[tuple[float, float, float]]:
+    """For each frame: that it is there, and how far backlash and stops may have misplaced it."""
+    odometer, span = evidence.odometer, evidence.span
+    unsure = odometer.backlash is None
+    return [
+        (1, sample.direction * unsure, 3 * min((odometer.doubt - sample.doubt) / span, 1) ** 0.5)
         for sample in evidence.samples
     ]
-    return frames
 
 
-def _situation(evidence: Evidence, sharpest: Array) -> list[float]:
+def _scales(evidence: Evidence) -> tuple[float, ...]:
+    odometer, span = evidence.odometer, evidence.span
+    return (
+        span,
+        odometer.reading,
+        evidence.resolution,
+        evidence.memory.blur_px_per_step or 0,
+        *odometer.near_room,
+        *odometer.far_room,
+    )
+
+
+def _knowledge(evidence: Evidence) -> tuple[float, ...]:
     odometer, memory, span = evidence.odometer, evidence.memory, evidence.span
     unsure_backlash = odometer.backlash is None
-    level = 2 * sharpest[cue.LEVEL]
-    return [
+    return (
         (log(evidence.resolution / span) + 4) / 1.5,
         odometer.min_step is None,
         odometer.travel is None,
@@ -124,16 +234,24 @@ def _situation(evidence: Evidence, sharpest: Array) -> list[float]:
         memory.trust,
         (memory.trust > 0) * min(max(memory.log_blur_per_step + log(span) - 3, -4), 4),
         memory.runs / (memory.runs + 1),
-        (memory.runs > 0) * 2 * (memory.sharpest_blur - 0.7),
+        (memory.runs > 0) * 2 * (memory.sharpest_blur - 0.9),
         evidence.tolerance_px is not None,
         2 * log(evidence.tolerance_px / 0.6) if evidence.tolerance_px else 0,
         log(evidence.looks) - 1,
-        min(evidence.looks - len(evidence.samples), 3),
+        min(evidence.repeats, 3),
         NEAR in evidence.touched,
         FAR in evidence.touched,
-        2 * (min(sharpest[cue.SIZE], 5.4) - 4.8),
-        # Contrast in grey levels, which tells how much of each ring is noise.
-        (sharpest[cue.SHARPNESS] + level - 3.5) / 1.5,
-        (sharpest[cue.RINGS][2] + level - 9) / 2,
-        sharpest[cue.LEVEL] - 4.5,
-    ]
+    )
+
+
+def _contrast(cues: Array) -> Array:
+    """Size, and contrast in grey levels: together they tell how much of a cue is noise."""
+    level = cues[:, cue.LEVEL]
+    return np.column_stack(
+        [
+            2 * (np.minimum(cues[:, cue.SIZE], 5.4) - 4.8),
+            (cues[:, cue.SHARPNESS] + 2 * level - 3.5) / 1.5,
+            (cues[:, cue.RINGS.start + 2] + 2 * level - 9) / 2,
+            level - 4.5,
+        ]
+    )

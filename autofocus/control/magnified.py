@@ -2,7 +2,8 @@
 
 import numpy as np
 from PIL import Image
-from scipy import fft, signal
+from scipy import fft
+from scipy.ndimage import gaussian_filter
 
 from autofocus.arrays import Array
 from autofocus.control.cues import luminance
@@ -34,17 +35,23 @@ def _match(whole: Array, magnified: Array, region: Region, scale: float) -> floa
     """The best normalised correlation of the shrunken view with the frame near the region."""
     size = (round(magnified.shape[1] / scale), round(magnified.shape[0] / scale))
     template = np.asarray(Image.fromarray(magnified).resize(size, Image.Resampling.BOX), float)
-    template = template - template.mean()
     centre = Region(region.x + region.width / 2, region.y + region.height / 2, 1e-9, 1e-9)
     nearby = whole[centre.pixels(whole.shape[0], whole.shape[1], max(size) + 24)].astype(float)
     if any(np.less(nearby.shape, template.shape)):
         return 0.0
-    product = signal.fftconvolve(nearby, template[::-1, ::-1], "valid")
-    total, squares = (
-        signal.fftconvolve(power, np.ones_like(template), "valid") for power in (nearby, nearby**2)
-    )
-    spread = np.maximum(squares - total**2 / template.size, 1)
-    return float((product / np.sqrt(spread * max((template**2).sum(), 1))).max())
+    # Fine texture would match only at the exact scale, which lies between those tried.
+    template, nearby = (gaussian_filter(each, min(size) / 40) for each in (template, nearby))
+    template -= template.mean()
+    total, squares = (_correlate(power, np.ones_like(template)) for power in (nearby, nearby**2))
+    spread = np.maximum(squares - total**2 / template.size, 1) * max((template**2).sum(), 1)
+    return float((_correlate(nearby, template) / np.sqrt(spread)).max())
+
+
+def _correlate(picture: Array, template: Array) -> Array:
+    """At each place where the template fits. `scipy.signal` would cost the daemon 50 MB."""
+    product = fft.rfft2(picture) * fft.rfft2(template, picture.shape).conj()
+    rows, columns = np.subtract(picture.shape, template.shape) + 1
+    return np.asarray(fft.irfft2(product, picture.shape)[:rows, :columns])
 
 
 def _new_detail(magnified: Array, scale: float) -> float:

@@ -1,6 +1,7 @@
 """What earlier searches taught of the lens. It holds no frames and no subject's position."""
 
 from dataclasses import dataclass
+from math import exp
 
 _MOST_RUNS = 8
 
@@ -22,6 +23,10 @@ class LensMemory:
     def trust(self) -> float:
         """In `log_blur_per_step`, from 0 for none to 1."""
         return 1.0 if self.measured else 0.8 * self.runs / (self.runs + 1)
+
+    @property
+    def blur_px_per_step(self) -> float | None:
+        return exp(self.log_blur_per_step) if self.trust else None
 
     def learn(
         self, log_blur_per_step: float, sharpest_blur: float, backlash_steps: float | None

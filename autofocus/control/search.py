@@ -8,15 +8,18 @@ import numpy as np
 
 from autofocus.arrays import Array
 from autofocus.control import cues as cue
+from autofocus.control.belief import Beliefs
 from autofocus.control.evidence import Evidence, Sample
 from autofocus.control.motor import FAR, NEAR
 from autofocus.control.pace import Pace
-from autofocus.control.policy import Belief, Policy
+from autofocus.control.policy import Policy
 from autofocus.control.routine import Interrupted, Routine
 
 MOST_MOVES = 24
 _MOST_BLANK_MOVES = 4
-_UNCHANGED = log(1.05)
+_UNCHANGED = log(1.06)
+_PLAINLY_BLURRED = log(1 + 2.5)
+_LONG_TRAVEL_STEPS = 15_000
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Search:
     evidence: Evidence
     measure: Callable[[Array], Array]
     pace: Pace = field(default_factory=Pace)
-    _trail: list[tuple[Sample, Belief, int]] = field(default_factory=list)
+    _trail: list[tuple[Sample, Beliefs, int]] = field(default_factory=list)
 
     def run(self) -> Routine[str | None]:
         """Returns `None` once frames confirm focus, and otherwise the reason for giving up."""
@@ -68,54 +71,55 @@ class Search:
     @property
     def log_blur_per_step(self) -> float:
         """As the last frame left it."""
-        return self._trail[-1][1].log_blur_per_step
+        return float(self._trail[-1][1].log_blur_per_step[0])
 
     @property
     def decisions(self) -> list[Decision]:
         odometer = self.evidence.odometer
         origin = odometer.reading - odometer.position
-        return [
-            Decision(
-                position=sample.reading - origin,
-                sharpness=exp(sample.cues[cue.SHARPNESS]),
-                blur_px=expm1(sample.cues[cue.BLUR]),
-                lpmr=float(sample.cues[cue.LPMR]),
-                in_focus_probability=belief.in_focus,
-                belief_positions=(belief.readings - origin).round(1).tolist(),
-                belief=belief.posterior.astype(float).round(4).tolist(),
-                steps=steps,
+        decisions = []
+        for sample, beliefs, steps in self._trail:
+            readings, probabilities = beliefs.posterior(0)
+            decisions.append(
+                Decision(
+                    position=sample.reading - origin,
+                    sharpness=exp(sample.sharpness),
+                    blur_px=expm1(sample.cues[cue.BLUR]),
+                    lpmr=float(sample.cues[cue.LPMR]),
+                    in_focus_probability=float(beliefs.in_focus[0]),
+                    belief_positions=(readings - origin).round(1).tolist(),
+                    belief=probabilities.astype(float).round(4).tolist(),
+                    steps=steps,
+                )
             )
-            for sample, belief, steps in self._trail
-        ]
+        return decisions
 
     def _close_in(self) -> Routine[str | None]:
         evidence = self.evidence
         while True:
-            belief = self.policy.believe(evidence)
-            step = self._next_step(belief)
-            if isinstance(step, float):
-                step = self._afford(step)
-            self._trail.append((evidence.samples[-1], belief, step if isinstance(step, int) else 0))
+            beliefs = self.policy.believe([evidence])
+            wish = self._next_step(beliefs)
+            step = self._afford(wish) if isinstance(wish, float) else wish
+            self._trail.append(
+                (evidence.samples[-1], beliefs, step if isinstance(step, int) else 0)
+            )
             if not isinstance(step, int):
                 break
             yield from self._drive(step)
             yield from self._look()
-        if step is None and len(evidence.samples) > 2:
-            evidence.memory.learn(
-                belief.log_blur_per_step,
-                float(evidence.samples[-1].cues[cue.BLUR]),
-                belief.backlash_steps if evidence.reversals else None,
-            )
+        if step is None:
+            evidence.teach(beliefs.log_blur_per_step[0], beliefs.backlash_steps[0])
         return step
 
-    def _next_step(self, belief: Belief) -> float | str | None:
+    def _next_step(self, beliefs: Beliefs) -> float | str | None:
         """A distance to move, a reason to give up, or `None` for focused."""
-        if self.evidence.blank:
+        evidence = self.evidence
+        if evidence.blank:
             return self._explore_blank()
-        if self._stuck():
-            return "drive_fault"
-        distance = self.policy.choose(self.evidence, belief)
-        if distance is None and belief.beyond > 0.5:
+        distance = self.policy.choose([evidence], beliefs).distance(0)
+        if self._unmoved() and (distance is None or evidence.looks > 3):
+            return self._try_the_drive()
+        if distance is None and beliefs.beyond[0] > 0.5:
             return self._try_the_stop()
         return distance
 
@@ -131,7 +135,7 @@ class Search:
         return evidence.odometer.steps_by(max(distance, float(least), key=abs))
 
     def _explore_blank(self) -> float | str:
-        """Heavy blur can look blank, so try the places farthest from any seen, short of the stops."""
+        """Heavy blur can look blank, so try far from any place seen, short of the stops."""
         evidence, odometer = self.evidence, self.evidence.odometer
         near, far = (0.94 * odometer.room(direction)[0] for direction in (NEAR, FAR))
         distances = np.linspace(-near, far, 65)
@@ -141,14 +145,21 @@ class Search:
             return "low_contrast"
         return float(distances[clearance.argmax()])
 
-    def _stuck(self) -> bool:
-        """Whether long moves have changed nothing in a picture that has texture."""
+    def _unmoved(self) -> bool:
+        """Whether moves have left a blurred picture as it was. A flat curve is no peak."""
         evidence = self.evidence
-        if evidence.looks < 6:
-            return False
+        blurred = evidence.samples[-1].cues[cue.BLUR] > _PLAINLY_BLURRED
+        return bool(evidence.looks > 1 and blurred and evidence.sharpness_range < _UNCHANGED)
+
+    def _try_the_drive(self) -> float | str:
+        """Make a move so long that the picture must change, unless that has been tried."""
+        evidence = self.evidence
         readings = [sample.reading for sample in evidence.samples]
-        swept = max(readings) - min(readings) > evidence.span / 2 or evidence.looks > 10
-        return swept and evidence.sharpness_range < _UNCHANGED
+        needed = 0.7 * (evidence.odometer.travel or _LONG_TRAVEL_STEPS)
+        if max(readings) - min(readings) >= needed or len(evidence.touched) == 2:
+            return "drive_fault"
+        direction = max((NEAR, FAR), key=evidence.reach)
+        return direction * evidence.reach(direction)
 
     def _try_the_stop(self) -> float | str:
         """Only a stop that was really touched proves that the lens can go no farther."""

@@ -1,9 +1,11 @@
-"""The policy with one kind of evidence hidden.
+"""Hiding one kind of evidence from the policy.
 
-A few training episodes are run so, which lets one network show what each kind is worth.
+A few training decisions are made so, which lets one network show what each kind is worth.
 """
 
-from dataclasses import dataclass
+from dataclasses import replace
+
+import numpy as np
 
 from autofocus.arrays import Array
 from autofocus.control import gaps
@@ -12,20 +14,22 @@ from autofocus.control.policy import Policy
 ABLATIONS = ("magnitude", "sign", "fusion")
 
 
-@dataclass(frozen=True)
-class Ablated(Policy):
-    hidden: str | None = None
+def mask(hidden: str) -> Array:
+    """1 for each input that is left, and 0 for the rest."""
+    row = np.ones(gaps.ROW_WIDTH, np.float32)
+    slots = row[gaps.FRAMES].reshape(gaps.SLOTS, gaps.SLOT_WIDTH)
+    if hidden == "magnitude":
+        slots[:, gaps.MAGNITUDE] = row[gaps.BLUR_TREND] = 0
+    elif hidden == "sign":
+        slots[:, gaps.SIGN] = 0
+    else:
+        # This leaves the current frame's own estimate, and where the lens has been.
+        slots[:-1, : gaps.COMPARISON.stop] = slots[-1, gaps.COMPARISON] = slots[-2] = 0
+        row[gaps.SHARPNESS_TREND] = row[gaps.BLUR_TREND] = 0
+    return row
 
-    def masked(self, rows: Array) -> Array:
-        width = gaps.SLOTS * gaps.SLOT_WIDTH
-        slots = rows[:, :width].reshape(len(rows), gaps.SLOTS, gaps.SLOT_WIDTH)
-        if self.hidden == "magnitude":
-            slots[..., gaps.MAGNITUDE] = 0
-        elif self.hidden == "sign":
-            slots[..., gaps.SIGN] = 0
-        elif self.hidden == "fusion":
-            # Left with the current frame's own estimate, and where the lens has been.
-            slots[:, :-2, : gaps.COMPARISON.stop] = slots[:, -1, gaps.COMPARISON] = 0
-            slots[:, -2] = 0
-        rows[:, :width] = slots.reshape(len(rows), width)
-        return rows
+
+def without(policy: Policy, hidden: str) -> Policy:
+    first, *rest = policy.network.weights
+    weights = [first * mask(hidden)[:, None], *rest]
+    return replace(policy, network=replace(policy.network, weights=weights))

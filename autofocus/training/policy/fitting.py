@@ -10,39 +10,44 @@ import numpy as np
 from scipy.special import expit
 
 from autofocus.arrays import Array
-from autofocus.control import policy as head
+from autofocus.control import belief as head
+from autofocus.control.belief import NODE_COUNT, OUTPUT_COUNT
 from autofocus.control.gaps import ROW_WIDTH
-from autofocus.control.policy import NODE_COUNT, OUTPUT_COUNT, Policy, expected_cost
-from autofocus.training.descent import Adam, cosine_rate, network_gradients, random_network
+from autofocus.control.policy import Policy, expected_cost
+from autofocus.training.descent import cosine_rate, network_gradients, random_network
+from autofocus.training.policy.ablation import ABLATIONS, mask
 from autofocus.training.policy.practice import Lessons, practise
-from autofocus.training.policy.tables import Table, learn_ring_filters
+from autofocus.training.policy.soap import Soap
+from autofocus.training.policy.tables import Library, learn_ring_filters
 
-_HIDDEN = (256, 192, 192)
-_DECISIONS_PER_ROUND = 5000
-_ROUNDS_REMEMBERED = 24
-_BATCH = 256
-_BATCHES_PER_ROUND = 100
-_sweeps: list[list[Table]] = []
+_HIDDEN = (192, 192, 160)
+_RIGS_PER_ROUND = 500
+_ROUNDS_REMEMBERED = 16
+_BATCH = 512
+_BATCHES_PER_ROUND = 50
+_ABLATED_SHARE = 0.05
+_MASKS = np.array([mask(hidden) for hidden in ABLATIONS])
+_libraries: list[Library] = []
 
 
-def untrained_policy(sweeps: list[list[Table]], rng: np.random.Generator) -> Policy:
-    filters = learn_ring_filters([tables[0] for tables in sweeps])
+def untrained_policy(library: Library, rng: np.random.Generator) -> Policy:
+    filters = learn_ring_filters([tables[0] for tables in library.sweeps])
     return Policy(random_network((ROW_WIDTH, *_HIDDEN, OUTPUT_COUNT), rng), filters)
 
 
 def fit_policy(
     policy: Policy,
-    sweeps: list[list[Table]],
+    library: Library,
     rounds: int,
     rng: np.random.Generator,
     after_round: Callable[[], None],
-    rate: float = 1.5e-3,
+    rate: float = 2e-3,
 ) -> None:
-    """Trains in place. The same seed gives the same policy, however the two processes interleave."""
+    """Trains in place. A seed fixes the result, however the two processes interleave."""
     network = policy.network
-    optimiser = Adam(network.weights + network.biases, weight_decay=0.03)
+    optimiser = Soap(network, weight_decay=0.03)
     recent: deque[Lessons] = deque(maxlen=_ROUNDS_REMEMBERED)
-    with ProcessPoolExecutor(1, initializer=_receive, initargs=(sweeps,)) as pool:
+    with ProcessPoolExecutor(1, initializer=_receive, initargs=(library,)) as pool:
         practice = pool.submit(_practise, deepcopy(policy), int(rng.integers(2**62)))
         for finished in range(rounds):
             recent.append(practice.result())
@@ -76,10 +81,8 @@ def loss_gradient(batch: Lessons, outputs: Array) -> Array:
         gradient[row, head.COST.start + node] += 0.6 * weight * np.nan_to_num(error).clip(-4, 4)
 
     left = first + batch.beside
-    facts = (outputs[left, head.HERE :] + outputs[left + 1, head.HERE :]) / 2
-    facts[:, :2] = expit(facts[:, :2])
-    errors = (facts - batch.facts).clip(-1, 1) * (1.5, 0.5, 0.2, 0.1)
-    gradient[left, head.HERE :] = gradient[left + 1, head.HERE :] = errors
+    errors = (head.facts_of(outputs, left) - batch.facts).clip(-1, 1) * (1.5, 0.5, 0.15, 0.2)
+    gradient[left, head.FACTS] = gradient[left + 1, head.FACTS] = errors
     # Tiny gradients turn into denormals, which slow every product that follows.
     gradient[np.abs(gradient) < 1e-9] = 0
     return gradient
@@ -99,21 +102,25 @@ def _batch(lessons: Lessons, rng: np.random.Generator) -> Lessons:
     picked = rng.choice(len(lessons.gaps), _BATCH, replace=False)
     gaps = lessons.gaps[picked]
     rows = np.arange(gaps.sum()) + np.repeat(lessons.gaps.cumsum()[picked] - gaps.cumsum(), gaps)
+    inputs = lessons.rows[rows]
+    ablated = int(_ABLATED_SHARE * _BATCH)
+    hidden = np.repeat(rng.integers(len(_MASKS), size=ablated), gaps[:ablated])
+    inputs[: len(hidden)] *= _MASKS[hidden]
     return Lessons(
-        lessons.rows[rows],
+        inputs,
         lessons.in_focus[rows],
         gaps,
         lessons.beside[picked],
         lessons.peak_node[picked],
         lessons.chosen_node[picked],
-        lessons.cost[picked],
         lessons.facts[picked],
+        lessons.cost[picked],
     )
 
 
-def _receive(sweeps: list[list[Table]]) -> None:
-    _sweeps[:] = sweeps
+def _receive(library: Library) -> None:
+    _libraries[:] = [library]
 
 
 def _practise(policy: Policy, seed: int) -> Lessons:
-    return practise(policy, _sweeps, _DECISIONS_PER_ROUND, seed)
+    return practise(policy, _libraries[0], _RIGS_PER_ROUND, seed)

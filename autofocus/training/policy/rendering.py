@@ -140,7 +140,7 @@ class _Layer:
 
 
 def _transfers(optics: Renderer, rng: np.random.Generator) -> Array:
-    """The OTF at each blur, with astigmatism, a soft-edged pupil and blur that focus cannot cure."""
+    """The OTF at each blur, with astigmatism, a soft-edged pupil and blur that is always there."""
     axis = np.arange(SIDE_PX) / (2 * SIDE_PX)
     radius = np.hypot(axis[:, None], axis)
     radii = np.linspace(0, HIGHEST_CYCLES_PER_PX, 768)

@@ -1,6 +1,9 @@
 """Rendered sweeps reduced to cues, so that an episode costs a look-up instead of a rendering."""
 
+from bisect import bisect
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 import simplejpeg
@@ -34,21 +37,54 @@ class Table:
     noise: Array
     """How much each cue varies from one frame to the next."""
 
-    def at(self, focus_px: float) -> Array:
-        """The cues at any setting, by Catmull-Rom interpolation."""
-        last = len(self.focus_px) - 3
-        place = np.interp(focus_px, self.focus_px[1:-1], np.arange(1, last + 2))
-        row = min(int(place), last)
-        t = place - row
-        weights = np.array(
-            [
-                ((2 - t) * t - 1) * t,
-                (3 * t - 5) * t * t + 2,
-                ((4 - 3 * t) * t + 1) * t,
-                (t - 1) * t * t,
-            ]
-        )
-        return np.asarray(weights / 2 @ self.cues[row - 1 : row + 3])
+    @cached_property
+    def interest(self) -> float:
+        """How often to practise on it. Lopsided peaks and second surfaces teach the most."""
+        if len(self.surfaces_px) > 1:
+            return 1.5
+        offsets_px = np.linspace(-10, 10, 41)
+        around = np.exp(np.interp(self.surfaces_px[0] + offsets_px, self.fine_px, self.sharpness))
+        return float(1 + 1.5 * np.clip(abs(around - around[::-1]).max() / 0.3 - 0.3, 0, 1))
+
+    def row_at(self, focus_px: Array) -> Array:
+        """Fractional rows, kept clear of the ends that interpolation needs."""
+        rows = np.arange(1, len(self.focus_px) - 2)
+        return np.asarray(np.interp(focus_px, self.focus_px[1:-2], rows))
+
+
+class Library:
+    """Every table, grouped by the sweep that it came from, and so by lens."""
+
+    def __init__(self, sweeps: list[list[Table]]) -> None:
+        self.sweeps = [tables for tables in sweeps if tables]
+        tables = [table for sweep in self.sweeps for table in sweep]
+        self._cues = np.concatenate([table.cues for table in tables])
+        first_rows = accumulate((len(table.cues) for table in tables), initial=0)
+        self._first_rows = [[next(first_rows) for _ in sweep] for sweep in self.sweeps]
+        self._interest = np.cumsum([sum(t.interest for t in sweep) for sweep in self.sweeps])
+
+    def draw_sweeps(self, count: int, rng: np.random.Generator) -> Array:
+        return np.asarray(self._interest.searchsorted(rng.random(count) * self._interest[-1]))
+
+    def draw_table(self, sweep: int, rng: np.random.Generator, plain: bool) -> tuple[Table, int]:
+        """One of a sweep's tables, and its first row. `plain` favours those with one clean peak."""
+        tables = self.sweeps[sweep]
+        odds = list(accumulate(table.interest ** (-2 if plain else 1) for table in tables))
+        index = bisect(odds, rng.random() * odds[-1])
+        return tables[index], self._first_rows[sweep][index]
+
+    def at(self, rows: Array) -> Array:
+        """The cues at fractional rows, by Catmull-Rom interpolation."""
+        below = rows.astype(int)
+        t = rows - below
+        weights = [
+            ((2 - t) * t - 1) * t,
+            (3 * t - 5) * t * t + 2,
+            ((4 - 3 * t) * t + 1) * t,
+            (t - 1) * t * t,
+        ]
+        neighbours = self._cues[below[:, None] + np.arange(-1, 3)]
+        return np.asarray(np.einsum("kn,nkc->nc", np.array(weights) / 2, neighbours))
 
 
 def tabulate(sweep: RenderedSweep, estimator: Estimator) -> list[Table]:

@@ -1,0 +1,110 @@
+"""A subject before each rig: what its frames show, and where it is truly in focus."""
+
+import numpy as np
+
+from autofocus.arrays import Array
+from autofocus.control import cues as cue
+from autofocus.training.policy.rendering import log_uniform
+from autofocus.training.policy.tables import Library, Table
+from autofocus.training.policy.world import MOST_STATIONS, RING_TILT, Rig
+
+_IN_FOCUS = np.log(0.905)
+_INDISTINGUISHABLE = np.log(0.982)
+_OUT_OF_RANGE = np.log(0.8)
+
+
+class Subjects:
+    """Arrays have one row a rig and, where they have columns, one for each of its stations."""
+
+    def __init__(
+        self, rigs: list[Rig], library: Library, sweeps: Array, rng: np.random.Generator
+    ) -> None:
+        self.rigs, self._library, self._rng = rigs, library, rng
+        count = len(rigs)
+        self.best_position, self.beyond = np.empty(count), np.empty(count, bool)
+        self._in_focus = np.zeros((count, MOST_STATIONS), bool)
+        self._rows, self._defocus_px, self._rough = np.zeros((3, count, MOST_STATIONS))
+        self._noise = np.zeros((count, cue.CUE_COUNT))
+        for index, (rig, sweep) in enumerate(zip(rigs, sweeps, strict=True)):
+            table, first_row = library.draw_table(sweep, rng, plain=rig.tolerance_px is not None)
+            self._set_up(index, table, first_row)
+        self._spacing = np.array([rig.stations[1] for rig in rigs])
+        self._last = np.array([len(rig.stations) - 1 for rig in rigs])
+        self._bias = np.array([rig.bias for rig in rigs])
+        self._sign_strength = np.array([rig.sign_strength for rig in rigs])
+        self._sign_error = rng.normal(size=count)
+        self._flicker = np.exp(rng.uniform(-4.6, -1.2, count)) * (rng.random(count) < 0.1)
+
+    def in_focus(self, rigs: Array, positions: Array) -> Array:
+        return np.asarray(self._in_focus[rigs, self._stations(rigs, positions)])
+
+    def cues(self, rigs: Array) -> Array:
+        """A fresh frame from each of these rigs."""
+        rng, count = self._rng, len(rigs)
+        positions = np.array([self.rigs[index].gears.position for index in rigs])
+        where = rigs, self._stations(rigs, positions)
+        cues = self._library.at(self._rows[where]) + self._bias[rigs]
+        jitter = self._noise[rigs] * rng.normal(size=cues.shape)
+        exposure = self._flicker[rigs] * rng.normal(size=count)
+        gain = self._rough[where] + jitter[:, cue.SHARPNESS] + exposure * rng.normal(0, 0.25, count)
+        cues[:, cue.LEVEL] += exposure
+        cues[:, cue.SHARPNESS] += gain
+        cues[:, cue.CELLS] += gain[:, None]
+        cues[:, cue.RINGS] += np.outer(gain, 1 + RING_TILT / 2) + jitter[:, cue.RINGS]
+        cues[:, cue.BLUR] += jitter[:, cue.BLUR]
+        cues[:, cue.LPMR] = self._lpmr(rigs, self._defocus_px[where])
+        return np.asarray(cues, np.float32)
+
+    def _stations(self, rigs: Array, positions: Array) -> Array:
+        return np.asarray(np.rint(positions / self._spacing[rigs]).clip(0, self._last[rigs]), int)
+
+    def _lpmr(self, rigs: Array, defocus_px: Array) -> Array:
+        """Calibrated log odds have twice their mean as variance. A scene's errors persist."""
+        mean = (
+            self._sign_strength[rigs]
+            * np.tanh(abs(defocus_px) / 1.5)
+            / (1 + (defocus_px / 14) ** 2)
+        )
+        error = 0.6 * self._sign_error[rigs] + 0.8 * self._rng.normal(size=len(rigs))
+        return np.asarray(np.clip(np.sign(defocus_px) * mean + np.sqrt(2.6 * mean) * error, -6, 6))
+
+    def _set_up(self, index: int, table: Table, first_row: int) -> None:
+        rig, rng = self.rigs[index], self._rng
+        side, used = -1 if rig.mirrored else 1, (index, slice(len(rig.stations)))
+        surfaces_px = np.sort(side * table.surfaces_px)
+        defocus_px = _subject_px(rig, rng) - rig.setting_px
+        setting_px = surfaces_px[0] - defocus_px
+        self._defocus_px[used] = defocus_px
+        self._rows[used] = first_row + table.row_at(side * setting_px)
+        if rig.detent > 1:
+            # A recorded sweep's frames differ in sharpness for reasons other than focus.
+            self._rough[used] = rng.normal(0, log_uniform(rng, 0.003, 0.04), len(setting_px))
+        else:
+            self._noise[index] = rng.random() * table.noise
+
+        sharpness = np.interp(side * setting_px, table.fine_px, table.sharpness) + self._rough[used]
+        peak = np.interp(side * surfaces_px[0], table.fine_px, table.sharpness)
+        if len(surfaces_px) > 1:
+            # The nearest surface is the subject, up to halfway to the next.
+            sharpness[setting_px > max(surfaces_px[:2].mean(), setting_px[0])] = -np.inf
+        best = sharpness.argmax()
+        self.best_position[index] = rig.stations[best]
+        outside = defocus_px[0] < 0 or defocus_px[-1] > 0
+        self.beyond[index] = outside and sharpness[best] - peak < _OUT_OF_RANGE
+        sharpness -= sharpness[best]
+        in_focus = sharpness >= _IN_FOCUS
+        if rig.tolerance_px:
+            close = abs(setting_px - setting_px[best]) <= rig.tolerance_px
+            in_focus &= close | (sharpness >= _INDISTINGUISHABLE)
+        self._in_focus[used] = in_focus
+
+
+def _subject_px(rig: Rig, rng: np.random.Generator) -> float:
+    """Where the subject is: mostly within the travel, sometimes at infinity or too near."""
+    draw, farthest = rng.random(), rig.setting_px[-1]
+    if draw < 0.035:
+        outside = log_uniform(rng, 0.5, 20)
+        return float(-outside if rng.random() < 0.75 else farthest + outside)
+    if draw < 0.07 and rig.detent == 1:
+        return float(farthest)
+    return float(np.interp(rng.uniform(0, rig.gears.travel), rig.stations, rig.setting_px))
