@@ -50,9 +50,17 @@ def _build_app(arguments: list[str]) -> App:
     return app
 
 
+def _check_name(arguments: list[str]) -> None:
+    """Left to cyclopts, a mistyped name would import every command for the sake of a hint."""
+    names = [name for group in COMMANDS.values() for name in group]
+    if arguments and not arguments[0].startswith("-") and arguments[0] not in names:
+        raise BadInput(f"There is no command {arguments[0]!r}. Choose from {', '.join(names)}.")
+
+
 def run(arguments: list[str]) -> int:
     """Any failure that a user can mend becomes one message and an exit status."""
     try:
+        _check_name(arguments)
         return _build_app(arguments)(arguments, exit_on_error=False, print_error=False) or 0
     except CycloptsError as error:
         return _fail(BadInput(f"{error} Add --help for the usage."), arguments)

@@ -13,10 +13,9 @@ from autofocus.service.replies import Busy, Cancelled, Message, focus_reply, ref
 from autofocus.service.requests import CameraRequest, Focus
 
 MOST_WAITING = 32
-_DELIVERY_S = 0.05
-"""A reply leaves this long before the client's time limit, so as to arrive within it."""
-_WIND_UP_S = 0.15
-"""Work ends this long before its deadline, so that the reply tells how it really ended."""
+_MARGIN_S = 0.05
+"""A reply leaves this long before the client's time limit, so as to arrive within it. Work ends
+as long again before that, so that the reply tells how it really ended."""
 
 
 @dataclass(eq=False)
@@ -30,12 +29,15 @@ class Job:
 
     @property
     def deadline_s(self) -> float:
-        return self.arrived_s + self.request.timeout - min(_DELIVERY_S, self.request.timeout / 50)
+        return self.arrived_s + self.request.timeout - self._margin_s
 
     @property
     def remaining_s(self) -> float:
-        wind_up_s = min(_WIND_UP_S, self.request.timeout / 20)
-        return max(self.deadline_s - wind_up_s - time.monotonic(), 1e-3)
+        return max(self.deadline_s - self._margin_s - time.monotonic(), 1e-3)
+
+    @property
+    def _margin_s(self) -> float:
+        return min(_MARGIN_S, self.request.timeout / 50)
 
     def is_abandoned(self) -> bool:
         return self.cancelled or self.reply.done()

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from autofocus.camera.nikon.properties import Property
+from autofocus.cli import demo
 from autofocus.cli.main import main
 from autofocus.errors import AutofocusError
 from autofocus.simulation.virtual.faults import Fault
@@ -104,3 +105,14 @@ def test_a_rival_is_refused_and_a_killed_daemon_loses_nothing(body, private_home
 def test_it_refuses_to_start_with_bad_settings(options, cause, capsys):
     assert main(["serve", *options.split()]) == 2
     assert cause in capsys.readouterr().err
+
+
+def test_the_demo_ends_by_itself_with_the_truth_about_each_run(monkeypatch, capsys):
+    monkeypatch.setattr(demo, "_await_ready", lambda *_: None)  # measuring would take 15 s
+    monkeypatch.setattr(demo, "_FOCUS_LIMIT_S", PATIENCE_S)
+    status = main(["demo", "--json"])
+    result = json.loads(capsys.readouterr().out)
+    assert len(result["runs"]) == 3
+    for run in result["runs"]:
+        assert abs(run["true_defocus"]) < IN_FOCUS < abs(run["defocus_before"])
+    assert status == (0 if result["confirmed"] else 1)
