@@ -8,9 +8,11 @@ import numpy as np
 
 from autofocus.arrays import Array
 from autofocus.estimation.gaussians import Gaussians
+from autofocus.estimation.light import Light
 from autofocus.estimation.patches import Patches
-from autofocus.estimation.spectra import NYQUIST, basis, cross_power, rings, transform
+from autofocus.estimation.spectra import basis, cross_power, rings, transform
 
+_FREQUENCIES = 32
 RED_GREEN = np.eye(3)[:2]
 GREEN_BLUE = np.eye(3)[1:]
 
@@ -20,17 +22,19 @@ def radial_power(patches: Patches, channels: Array) -> Array:
 
     Each row of `channels` holds weights for red, green and blue.
     """
-    waves = basis(NYQUIST)
-    blank = Patches(np.full_like(patches.pixels[:1], 255), patches.profile)
+    waves = basis(_FREQUENCIES)
+    light = Light(patches.pixels, patches.is_mosaic)
+    blank = Light(np.ones_like(patches.pixels[:1]), patches.is_mosaic)
     powers = []
     for weights in channels:
-        spectrum, uniform = (transform(each.mix(weights), waves) for each in (patches, blank))
+        spectrum, uniform = (transform(each.mix(weights), waves) for each in (light, blank))
         contrast = spectrum / (spectrum[:, :1, :1] + 1e-6) - uniform / uniform[0, 0, 0]
-        powers.append(cross_power(contrast, contrast) @ rings(NYQUIST))
+        powers.append(cross_power(contrast, contrast) @ rings(_FREQUENCIES))
     return np.stack(powers, axis=1)
 
 
 def stimuli(power: Array) -> Array:
+    """The paper does not say so, but on linear power the sign is no better than chance."""
     return np.log(power.reshape(len(power), -1) + 1e-12)
 
 
@@ -49,15 +53,10 @@ class AmaMethod:
         return self.gaussians.log_likelihood(self.responses(patches))
 
     def to_arrays(self) -> dict[str, Array]:
-        return {
-            "levels_px": self.levels_px,
-            "channels": self.channels,
-            "filters": self.filters,
-            "means": self.gaussians.means,
-            "covariances": self.gaussians.covariances,
-        }
+        own = {"levels_px": self.levels_px, "channels": self.channels, "filters": self.filters}
+        return own | self.gaussians.to_arrays()
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
-        gaussians = Gaussians(arrays["means"], arrays["covariances"])
+        gaussians = Gaussians.from_arrays(arrays)
         return cls(arrays["levels_px"], arrays["channels"], arrays["filters"], gaussians)

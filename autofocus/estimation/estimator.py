@@ -14,7 +14,9 @@ from autofocus.estimation.frames import as_pixels
 from autofocus.estimation.layout import lay_out
 from autofocus.estimation.method import Method, load_method
 from autofocus.estimation.patches import Patches
+from autofocus.estimation.pooling import Pool
 from autofocus.estimation.posterior import Posterior
+from autofocus.estimation.readout import Readout
 from autofocus.estimation.scale import Scale, frame_scale
 from autofocus.estimation.texture import has_texture
 from autofocus.profile.schema import Profile
@@ -24,15 +26,12 @@ from autofocus.region import Region
 BATCH = 64
 """Patches at a time: few enough to stay in the processor's cache, whatever the frame's size."""
 
-_POOLING_POWER = 0.4
-"""n patches of one scene overlap and share its quirks, so they count as only n to this power."""
-
 
 @dataclass(frozen=True)
 class Estimate:
     """One entry a region. Those that are not `usable` have entries too, which mean little.
 
-    `blur` is the blur circle's expected diameter in pixels. `magnitude` is the same in dioptres,
+    `blur` is the blur circle's diameter in pixels. `magnitude` is the same in dioptres,
     or NaN if the optics are unknown. `sign` is 1 for focus nearer than the subject, -1 for
     farther and 0 for unknown, and `lpmr` is its log odds.
     """
@@ -62,12 +61,13 @@ class Estimator:
         pixels = self.pixels_of(frame)
         layout = lay_out(*pixels.shape[:2], None if regions is None else tuple(regions))
         scale = scale or frame_scale(self.profile, *pixels.shape[:2])
-        logits, usable = self.pool(*self.read(pixels, layout.corners), layout.counts)
+        logits, usable = self.read(pixels, layout.corners)
         posterior = self.posterior(logits, pixels, scale)
-        blur, lpmr = posterior.expected_blur_px, posterior.lpmr
+        pool = Pool(posterior, usable, layout.counts)
+        blur, lpmr = pool.blur_px(self.blur_px(posterior)), pool.lpmr(posterior.lpmr)
         magnitude = blur / (scale.blur_px_per_dioptre or math.nan)
         sign = np.sign(lpmr).astype(int)
-        return Estimate(list(layout.regions), usable, blur, magnitude, sign, lpmr)
+        return Estimate(list(layout.regions), pool.usable, blur, magnitude, sign, lpmr)
 
     def pixels_of(self, frame: Frame) -> Array:
         pixels = as_pixels(frame)
@@ -97,13 +97,7 @@ class Estimator:
             posterior = posterior.without_sign()
         return posterior if scale.infinity_px is None else posterior.up_to(scale.infinity_px)
 
-    @staticmethod
-    def pool(logits: Array, usable: Array, counts: Array) -> tuple[Array, Array]:
-        """Each region's evidence is that of its usable patches, or of all if it has none."""
-        if len(counts) == len(logits):
-            return logits, usable
-        starts = counts.cumsum() - counts
-        region_usable = np.logical_or.reduceat(usable, starts)
-        heard = (usable | ~region_usable.repeat(counts)).astype(np.float32)
-        worth = np.add.reduceat(heard, starts) ** (_POOLING_POWER - 1)
-        return np.add.reduceat(logits * heard[:, None], starts) * worth[:, None], region_usable
+    def blur_px(self, posterior: Posterior) -> Array:
+        """The papers' methods give the posterior's mean, and `best` its median."""
+        is_best = isinstance(self.method, Readout)
+        return posterior.median_blur_px if is_best else posterior.expected_blur_px

@@ -1,5 +1,6 @@
 """One Gaussian over filter responses for each level of defocus."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -30,6 +31,13 @@ class Gaussians:
                 ]
             ),
         )
+
+    def to_arrays(self) -> dict[str, Array]:
+        return {"means": self.means, "covariances": self.covariances}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        return cls(arrays["means"], arrays["covariances"])
 
     @cached_property
     def precisions(self) -> Array:

@@ -45,9 +45,14 @@ def lay_out(height_px: int, width_px: int, regions: tuple[Region, ...] | None) -
 
 def grid_corners(height_px: int, width_px: int, stride_px: int) -> Array:
     """Rows by columns by (top, left), for every patch of a regular grid."""
+    return np.stack(np.meshgrid(*grid_starts(height_px, width_px, stride_px), indexing="ij"), -1)
+
+
+def grid_starts(height_px: int, width_px: int, stride_px: int) -> tuple[Array, Array]:
+    """The top rows and the left columns of a regular grid of patches."""
     _check_fits(height_px, width_px)
     tops, lefts = (np.arange(0, side - PATCH_PX + 1, stride_px) for side in (height_px, width_px))
-    return np.stack(np.meshgrid(tops, lefts, indexing="ij"), axis=-1)
+    return tops, lefts
 
 
 def _starts(span: slice) -> Iterable[int]:

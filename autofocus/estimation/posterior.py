@@ -1,7 +1,7 @@
 """Posteriors over blur, and what Burge & Geisler read from them (equations 5 to 8)."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -41,6 +41,16 @@ class Posterior:
         return np.asarray(self.probabilities @ np.abs(self.levels_px), float)
 
     @property
+    def median_blur_px(self) -> Array:
+        """Not in the paper. Unlike the mean, it is not dragged off by a faint far tail."""
+        sizes_px, merge = _sizes(tuple(self.levels_px.tolist()))
+        masses = self.probabilities @ merge
+        # Each size's mass is spread evenly between the midpoints to its neighbours.
+        edges_px = np.concatenate([sizes_px[:1], (sizes_px[1:] + sizes_px[:-1]) / 2, sizes_px[-1:]])
+        below_half = ((0.5 - masses.cumsum(axis=1)) / masses + 1).clip(0, 1)
+        return np.asarray(edges_px[0] + below_half @ np.diff(edges_px), float)
+
+    @property
     def lpmr(self) -> Array:
         """Equation 7. Its sign is equation 8."""
         if not self.is_signed:
@@ -50,10 +60,8 @@ class Posterior:
         return np.asarray(nearer - farther)
 
     def without_sign(self) -> "Posterior":
-        sizes_px, size_of_level = np.unique(np.abs(self.levels_px), return_inverse=True)
-        return Posterior(
-            sizes_px, np.log(self.probabilities @ np.eye(len(sizes_px))[size_of_level])
-        )
+        sizes_px, merge = _sizes(tuple(self.levels_px.tolist()))
+        return Posterior(sizes_px, np.log(self.probabilities @ merge))
 
     def up_to(self, highest_px: float) -> "Posterior":
         """Rules out the sign of any blur that would put its subject beyond infinity.
@@ -67,3 +75,10 @@ class Posterior:
         if not self.is_signed:
             moves = (moves + (-self.levels_px[:, None] == levels_px)) / 2
         return Posterior(levels_px, np.log(self.probabilities @ moves + _LEAST_MASS**2))
+
+
+@lru_cache(maxsize=16)
+def _sizes(levels_px: tuple[float, ...]) -> tuple[Array, Array]:
+    """The distinct sizes of blur, and the matrix that adds up the two signs of each."""
+    sizes_px, size_of_level = np.unique(np.abs(levels_px), return_inverse=True)
+    return sizes_px, np.eye(len(sizes_px), dtype=np.float32)[size_of_level]

@@ -12,6 +12,7 @@ from autofocus.estimation.features import colour_features, luminance_features
 from autofocus.estimation.network import Network
 from autofocus.estimation.patches import Patches
 from autofocus.estimation.posterior import Posterior
+from autofocus.estimation.trained import nested, part
 
 SIZES_PX = (8 * np.sinh(np.linspace(0, np.arcsinh(40 / 8), 72))).astype(np.float32)
 """Blur diameters, a quarter of a pixel apart near focus. The last stands for any larger one too."""
@@ -29,28 +30,20 @@ class Readout:
         return np.concatenate([-SIZES_PX[:0:-1], SIZES_PX]) if self.sign else SIZES_PX
 
     def log_posterior(self, patches: Patches) -> Array:
-        luminance = luminance_features(patches)
+        luminance = luminance_features(patches.flattened)
         sizes = self.size(luminance)
         if self.sign is None:
             return sizes
-        log_odds = self.sign(sign_inputs(luminance, colour_features(patches), sizes))
+        log_odds = self.sign(sign_inputs(luminance, colour_features(patches.flattened), sizes))
         negative, positive = (sizes[:, 1:] - np.logaddexp(0, s * log_odds) for s in (1, -1))
         return np.hstack([negative[:, ::-1], sizes[:, :1], positive])
 
     def to_arrays(self) -> dict[str, Array]:
-        return {
-            f"{name}_{key}": array
-            for name, network in (("size", self.size), ("sign", self.sign))
-            if network
-            for key, array in network.to_arrays().items()
-        }
+        return nested(size=self.size.to_arrays(), sign=self.sign.to_arrays() if self.sign else {})
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
-        size, sign = (
-            Network.from_arrays({key.removeprefix(prefix): arrays[key] for key in arrays})
-            for prefix in ("size_", "sign_")
-        )
+        size, sign = (Network.from_arrays(part(arrays, name)) for name in ("size", "sign"))
         if not size.weights:
             raise KeyError("size_weight_0")
         return cls(size, sign if sign.weights else None)
@@ -59,4 +52,4 @@ class Readout:
 def sign_inputs(luminance: Array, colour: Array, size_logits: Array) -> Array:
     """The rings that carry the cue depend on the blur, so its coarse distribution goes in too."""
     below = Posterior(SIZES_PX, size_logits).probabilities.cumsum(axis=1)
-    return np.hstack([luminance, colour, below[:, 2:-1:3]])
+    return np.hstack([luminance, colour, below[:, 2:-1:4]])

@@ -1,7 +1,8 @@
 """Windowed spectra of patches as matrix products, which compute only the frequencies wanted.
 
-A spectrum here is `basis @ patch @ basis.T`, for a real basis of cosines and then sines. Summed
-over its four quadrants, its square is the power at (+-u, +-v): all that a radial average needs.
+A spectrum here is `basis @ patch @ basis.T`, for a real basis of a cosine and a sine at each
+frequency. Summed over each 2x2 cell, its square is the power at (+-u, +-v), which is all that a
+radial average needs. Frequencies are in cycles a patch.
 """
 
 from functools import cache
@@ -11,21 +12,18 @@ import numpy as np
 from autofocus.arrays import Array
 from autofocus.estimation.layout import PATCH_PX
 
-NYQUIST = PATCH_PX // 2
-"""Frequencies are in cycles a patch."""
-
 
 @cache
-def basis(frequencies: int, taper: float = 1.0, rim_px: int = 0) -> Array:
+def basis(frequencies: int, taper: float = 1.0, rim_px: int = 0, side_px: int = PATCH_PX) -> Array:
     """Waves under a window that is 0 on the rim and spends `taper` of the rest on cosine ramps.
 
     A taper of 1 is the raised cosine. The first row takes the window's weighted mean.
     """
-    offsets = np.arange(PATCH_PX) - (PATCH_PX - 1) / 2
-    inside = 1 - np.abs(offsets) / (PATCH_PX / 2 - rim_px)
+    offsets = np.arange(side_px) - (side_px - 1) / 2
+    inside = 1 - np.abs(offsets) / (side_px / 2 - rim_px)
     window = np.sin(np.pi / 2 * (inside / taper).clip(0, 1)) ** 2
-    phases = 2 * np.pi / PATCH_PX * np.outer(np.arange(frequencies), offsets)
-    waves = np.vstack([np.cos(phases), np.sin(phases)])
+    phases = 2 * np.pi / side_px * np.outer(np.arange(frequencies), offsets)
+    waves = np.stack([np.cos(phases), np.sin(phases)], axis=1).reshape(-1, side_px)
     return np.asarray(waves * window / window.sum(), np.float32)
 
 
@@ -36,10 +34,9 @@ def transform(planes: Array, waves: Array) -> Array:
 
 def cross_power(first: Array, second: Array) -> Array:
     """The real cross-spectrum of each pair of spectra, as a row in the order of `radii`."""
-    half = first.shape[-1] // 2
     products = first * second
-    rows = products[..., :half, :] + products[..., half:, :]
-    return np.asarray(rows[..., :half] + rows[..., half:]).reshape(*first.shape[:-2], -1)
+    rows = (products[:, ::2] + products[:, 1::2]).reshape(len(first), -1)
+    return np.asarray(rows[:, ::2] + rows[:, 1::2])
 
 
 def laplacian(planes: Array, step_px: int) -> Array:
@@ -48,21 +45,31 @@ def laplacian(planes: Array, step_px: int) -> Array:
     Unflattened, low frequencies leak through the window and fill in the zeros of the OTF, which
     are the best evidence of the size of the blur.
     """
-    flat, down = planes.ravel(), step_px * PATCH_PX
+    flat, down = planes.ravel(), step_px * planes.shape[-1]
     result = 4 * flat
     for offset in (-down, -step_px, step_px, down):
         result[down:-down] -= flat[down + offset : flat.size - down + offset]
     return result.reshape(planes.shape)
 
 
-def laplacian_gain(frequencies: int, step_px: int) -> Array:
-    """The power that `laplacian` passes, in the order of `radii`."""
-    along = 2 - 2 * np.cos(2 * np.pi * step_px * np.arange(frequencies) / PATCH_PX)
-    return np.asarray(np.add.outer(along, along).ravel() ** 2)
+def white_noise_power(waves: Array, step_px: int) -> Array:
+    """What noise of unit variance comes to after `laplacian`, `transform` and `cross_power`."""
+    bent = 2 * waves - np.roll(waves, step_px, axis=1) - np.roll(waves, -step_px, axis=1)
+    plain, mixed, curved = (
+        (first * second).reshape(len(waves) // 2, -1).sum(axis=1)
+        for first, second in ((waves, waves), (waves, bent), (bent, bent))
+    )
+    power = np.outer(curved, plain) + 2 * np.outer(mixed, mixed) + np.outer(plain, curved)
+    return np.asarray(power.ravel())
 
 
 def radii(frequencies: int) -> Array:
     return np.asarray(np.hypot(*np.mgrid[:frequencies, :frequencies]).ravel())
+
+
+def angles(frequencies: int) -> Array:
+    """From 0 for horizontal frequencies to pi / 2 for vertical ones, in the order of `radii`."""
+    return np.asarray(np.arctan2(*np.mgrid[:frequencies, :frequencies]).ravel())
 
 
 @cache

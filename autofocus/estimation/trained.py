@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Callable, Mapping
 from io import BytesIO
+from itertools import count
 from typing import TypeVar
 from zipfile import BadZipFile
 
@@ -19,14 +20,28 @@ FORMAT_VERSION = 1
 _Trained = TypeVar("_Trained")
 
 
+def nested(**parts: Mapping[str, Array]) -> dict[str, Array]:
+    """Several sets of arrays as one, each under its own prefix."""
+    return {f"{name}_{key}": each[key] for name, each in parts.items() for key in each}
+
+
+def part(arrays: Mapping[str, Array], name: str) -> dict[str, Array]:
+    prefix = f"{name}_"
+    return {key.removeprefix(prefix): arrays[key] for key in arrays if key.startswith(prefix)}
+
+
 def save_arrays(profile: Profile, method: str, arrays: Mapping[str, Array]) -> None:
+    """Arrays already there are kept as a numbered copy."""
     if profile.folder is None:
         raise BadProfile(f"The profile {profile.name} has no folder. Save it before its filters.")
-    stream = BytesIO()
+    path, stream = profile.folder / f"{method}.npz", BytesIO()
     stamp = {"format_version": np.array(FORMAT_VERSION), "fingerprint": fingerprint(profile)}
     np.savez_compressed(stream, **stamp, **arrays)  # type: ignore[arg-type]
     try:
-        write_atomically(profile.folder / f"{method}.npz", stream.getvalue())
+        if path.exists():
+            copies = (path.with_name(f"{path.name}.{number}") for number in count(1))
+            write_atomically(next(copy for copy in copies if not copy.exists()), path.read_bytes())
+        write_atomically(path, stream.getvalue())
     except OSError as error:
         raise BadProfile(
             f"Filters cannot be written in {profile.folder}: {error.strerror}. "

@@ -36,7 +36,7 @@ def random_crops(
         top, left = (rng.integers(size - side + 1) for size in pictures[source].shape[:2])
         crop = pictures[source][top : top + side, left : left + side]
         grey = inner(crop[None], margin_px)[0] @ LUMA_WEIGHTS
-        if grey.std() > LEAST_CONTRAST * grey.mean() and sharpness(grey) >= least_sharpness:
+        if contrast(grey) >= LEAST_CONTRAST and sharpness(grey) >= least_sharpness:
             crops.append(crop)
             sources.append(source)
         if len(crops) == count:
@@ -49,6 +49,10 @@ def random_crops(
 
 def inner(crops: Array, margin_px: int) -> Array:
     return crops[:, margin_px:-margin_px, margin_px:-margin_px]
+
+
+def contrast(grey: Array) -> float:
+    return float(grey.std() / (grey.mean() + 1e-12))
 
 
 def sharpness(grey: Array) -> float:

@@ -1,7 +1,7 @@
 """The test of Burge & Geisler 2012, section 2.4: patches of photographs at known defocus."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
 
@@ -11,12 +11,15 @@ from scipy.special import expit
 from autofocus.arrays import Array
 from autofocus.estimation.estimator import Estimator
 from autofocus.estimation.layout import PATCH_PX, lay_out
+from autofocus.estimation.pooling import Pool
 from autofocus.estimation.posterior import Posterior
+from autofocus.estimation.scale import Scale
+from autofocus.optics.colour import LUMA_WEIGHTS
 from autofocus.optics.renderer import Renderer, Spectrum
 from autofocus.profile.schema import Profile
 from autofocus.profile.store import load_profile
 from autofocus.region import Region
-from autofocus.training.crops import inner, random_crops
+from autofocus.training.crops import contrast, inner, random_crops
 from autofocus.training.shots import deliver
 
 PATCHES = 400
@@ -47,6 +50,8 @@ class Trials:
     renderer: Renderer
     levels_dioptres: Array
     pixels: Array
+    contrast: Array
+    """Of each square before it was blurred."""
 
     @classmethod
     def render(
@@ -72,25 +77,33 @@ class Trials:
 
         scenes = map(Spectrum.of, np.array_split(crops, count // _CROPS_PER_JPEG + 1))
         pixels = [np.stack([shoot(scene, level) for level in levels]) for scene in scenes]
-        return cls(renderer, levels, np.concatenate(pixels, axis=1))
+        contrasts = np.array([contrast(grey) for grey in inner(crops, _MARGIN_PX) @ LUMA_WEIGHTS])
+        return cls(renderer, levels, np.concatenate(pixels, axis=1), contrasts)
 
-    def posterior(self, estimator: Estimator) -> Posterior:
-        """One row a square, level after level, each square pooled as a region would be."""
+    def at(self, levels: slice) -> Self:
+        return replace(
+            self, levels_dioptres=self.levels_dioptres[levels], pixels=self.pixels[levels]
+        )
+
+    def read(self, estimator: Estimator) -> tuple[Posterior, Pool]:
+        """The posterior of every patch, level after level, and how they pool into squares."""
         levels, count, side = self.pixels.shape[:3]
         square = lay_out(side, side, (Region(0, 0, 1, 1),))
         tops = side * np.arange(levels * count)[:, None, None] * [1, 0]
         column = self.pixels.reshape(-1, *self.pixels.shape[3:])
-        readings = estimator.read(column, (square.corners + tops).reshape(-1, 2))
-        logits, _ = estimator.pool(*readings, square.counts.repeat(levels * count))
-        return Posterior(estimator.method.levels_px, logits)
+        logits, usable = estimator.read(column, (square.corners + tops).reshape(-1, 2))
+        posterior = estimator.posterior(logits, column, Scale(None, estimator.profile.sign_known))
+        return posterior, Pool(posterior, usable, square.counts.repeat(levels * count))
 
     def outcome(self, estimator: Estimator) -> "Outcome":
-        posterior, shape = self.posterior(estimator), self.pixels.shape[:2]
-        expected, most_probable = (
-            blur_px.reshape(shape) / self.renderer.blur_px_per_dioptre
-            for blur_px in (posterior.expected_blur_px, posterior.map_blur_px)
+        (posterior, pool), shape = self.read(estimator), self.pixels.shape[:2]
+        blurs_px = estimator.blur_px(posterior), posterior.expected_blur_px, posterior.map_blur_px
+        reported, expected, most_probable = (
+            pool.blur_px(each).reshape(shape) / self.renderer.blur_px_per_dioptre
+            for each in blurs_px
         )
-        return Outcome(self.levels_dioptres, expected, most_probable, posterior.lpmr.reshape(shape))
+        lpmr = pool.lpmr(posterior.lpmr).reshape(shape)
+        return Outcome(self.levels_dioptres, reported, expected, most_probable, lpmr)
 
 
 @dataclass(frozen=True)
@@ -115,9 +128,10 @@ class ConfidenceBin:
 
 @dataclass(frozen=True)
 class Outcome:
-    """Levels by squares: magnitudes in dioptres by equations 6 and 5, and LPMR."""
+    """Levels by squares: dioptres as reported and by equations 6 and 5, and LPMR."""
 
     levels_dioptres: Array
+    magnitude: Array
     expected: Array
     most_probable: Array
     lpmr: Array
@@ -127,15 +141,17 @@ class Outcome:
         """1 if right, 0 if wrong, and 0.5 where there is no sign to give or none was given."""
         return np.asarray((1 + np.sign(self.lpmr * self.levels_dioptres[:, None])) / 2)
 
-    def accuracy(self, levels: Array | slice = slice(None), *, by_map: bool = False) -> Accuracy:
-        """Over the chosen levels. Precision is the mean of each level's own half-width."""
+    def accuracy(
+        self, levels: slice = slice(None), squares: Array | slice = slice(None)
+    ) -> Accuracy:
+        """Over the chosen trials. Precision is the mean of each level's own half-width."""
         truth = self.levels_dioptres[levels]
-        magnitudes = (self.most_probable if by_map else self.expected)[levels]
+        magnitudes = self.magnitude[levels, squares]
         low, high = np.percentile(magnitudes, [16, 84], axis=1)
         return Accuracy(
             float(np.mean(high - low) / 2),
             float(np.sqrt(np.mean((magnitudes - np.abs(truth)[:, None]) ** 2))),
-            float(self.sign_scores[levels][truth != 0].mean()),
+            float(self.sign_scores[levels, squares][truth != 0].mean()),
         )
 
     def calibration(self) -> list[ConfidenceBin]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from autofocus.arrays import Array
 from autofocus.estimation.features import colour_features, luminance_features
+from autofocus.estimation.flattened import Flattened
 from autofocus.estimation.layout import PATCH_PX
 from autofocus.estimation.patches import Patches
 from autofocus.estimation.readout import SIZES_PX
@@ -23,7 +24,7 @@ BATCH = _CROPS_PER_SHOT * _BLURS_PER_SHOT
 _SHOTS_PER_LENS = 50
 _MARGIN_PX = 8
 _GENERATED_PX = 192
-_PHOTO_SCALES = (1.0, 1.0, 1.0, 0.8, 0.6)
+_PHOTO_SCALES = (1.0, 1.0, 1.0, 1.0, 0.85, 0.7)
 
 
 @dataclass(frozen=True)
@@ -46,15 +47,13 @@ class Examples:
 
     @classmethod
     def of(cls, batches: Iterable[Batch], *, signed: bool) -> Self:
-        rows = [
-            (
-                luminance_features(batch.patches),
-                colour_features(batch.patches) if signed else np.empty((len(batch.patches), 0)),
-                batch.blur_px,
-                batch.scenes,
-            )
-            for batch in batches
-        ]
+        def row(batch: Batch) -> tuple[Array, ...]:
+            patches = batch.patches
+            spectra = Flattened.of(patches.pixels, is_mosaic=patches.is_mosaic, colour=signed)
+            colour = colour_features(spectra) if signed else np.empty((len(patches), 0))
+            return luminance_features(spectra), colour, batch.blur_px, batch.scenes
+
+        rows = map(row, batches)
         return cls(*(np.concatenate(column) for column in zip(*rows, strict=True)))
 
 
@@ -65,12 +64,12 @@ class Scenes:
         self._photo_count = len(photos)
         sizes = {scale: [shrink(photo, scale) for photo in photos] for scale in set(_PHOTO_SCALES)}
         self._photos = [photo for scale in _PHOTO_SCALES for photo in sizes[scale]]
-        self._generated = [generated_scene(rng, *[_GENERATED_PX] * 2) for _ in range(generated)]
+        self.generated = [generated_scene(rng, *[_GENERATED_PX] * 2) for _ in range(generated)]
 
     def crops(self, count: int, margin_px: int, rng: np.random.Generator) -> tuple[Array, Array]:
         """Sharp squares, turned and flipped at random, and the number of each one's scene."""
         from_photos = bool(self._photos) and rng.random() < 0.85
-        pictures = self._photos if from_photos else self._generated
+        pictures = self._photos if from_photos else self.generated
         crops, sources = random_crops(
             pictures, count, margin_px, rng, least_sharpness=LEAST_SHARPNESS
         )
@@ -113,5 +112,5 @@ def _random_blurs_px(profile: Profile, rng: np.random.Generator) -> Array:
     sizes = np.interp(places, np.arange(len(SIZES_PX) + 3), [*SIZES_PX, 46, 54, 64])
     if profile.blur_px_per_dioptre:
         near = rng.uniform(0, min(profile.blur_px_per_dioptre, SIZES_PX[-1]), len(sizes))
-        sizes = np.where(rng.random(len(sizes)) < 0.6, near, sizes)
+        sizes = np.where(rng.random(len(sizes)) < 0.7, near, sizes)
     return np.asarray(sizes * rng.choice([-1, 1], len(sizes)), np.float32)

@@ -41,7 +41,7 @@ def fit_size(
         logits = np.maximum(logits - logits.max(axis=1, keepdims=True), -30)  # no denormals
         return np.asarray(softmax(logits, axis=1) - softmax(targets, axis=1))
 
-    layers = (256, 192, 128, len(SIZES_PX))
+    layers = (192, 128, 128, len(SIZES_PX))
     return _descend(examples.luminance, gradient, layers, epochs, 0.1, rng, tick)
 
 
@@ -61,7 +61,7 @@ def fit_sign(
         return _descend(
             inputs[chosen],
             lambda log_odds, rows: expit(log_odds) - targets[rows],
-            (128, 64, 1),
+            (96, 64, 1),
             epochs,
             0.5,
             rng,

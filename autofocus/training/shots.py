@@ -101,7 +101,7 @@ def any_shot(lens: Lens, rng: np.random.Generator) -> Shot:
     )
     return Shot(
         Renderer(lens, _FULL_FRAME, view),
-        noise_gain=_log_uniform(rng, 1, 3000),
+        noise_gain=_log_uniform(rng, 1, 30_000),
         exposure=np.array(_log_uniform(rng, 0.25, 2), np.float32),
         grey=True,
         softness=float(np.clip(rng.uniform(-1.6, 1.2), 0, 1)),
