@@ -147,11 +147,11 @@ def profile_for(
 def _agreement(wanted: Equipment, attached: Equipment) -> int:
     """How many fields `wanted` states, or 0 if any of them is not what is attached."""
     pairs = zip(msgspec.structs.astuple(wanted), msgspec.structs.astuple(attached), strict=True)
-    verdicts = [_same(want, have) for want, have in pairs if want is not None]
+    verdicts = [same_setting(want, have) for want, have in pairs if want is not None]
     return len(verdicts) if all(verdicts) else 0
 
 
-def _same(wanted: str | float, attached: str | float | None) -> bool:
+def same_setting(wanted: str | float, attached: str | float | None) -> bool:
     if isinstance(wanted, str) or not isinstance(attached, int | float):
         return attached is not None and _words(str(wanted)) <= _words(str(attached))
     return math.isclose(wanted, attached, rel_tol=_SAME_SETTING)
