@@ -16,6 +16,8 @@ class Label:
     sharpest: int
     in_focus: list[int]
     """The frames with at least 90% of the peak's sharpness."""
+    sharpness: list[float]
+    """Each frame's, as a share of the peak."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ def load_sweeps(data: Path) -> list[Sweep]:
                 Region(**{key: entry[key] / size_px for key, size_px in scale.items()}),
                 entry["sharpest"],
                 entry["in_focus"],
+                entry["sharpness"],
             )
             for entry in entries
         ]

@@ -162,6 +162,7 @@ class ContinuousFocus:
                 or unsharp_s >= HOLD_S + _PURSUIT_PATIENCE_S
                 or (drifting and not self._can_pursue())
                 or (misstep and not vigil.softening)
+                or pursuit.dithers
             ):
                 yield from self._search(seen)
                 return

@@ -14,7 +14,7 @@ from autofocus.arrays import Array
 from autofocus.control.cues import luminance
 from autofocus.region import Region
 
-NOTICEABLE_PX = 0.45
+NOTICEABLE_PX = 0.35
 
 _LEAST_PX = 64
 _REACH = 0.25  # of the region's size: how far it follows a subject that slides

@@ -21,12 +21,16 @@ _TYPICAL_SPEED_PX_PER_S = 4.0
 _BLUR_ERROR = 0.12
 _TAIL = 4.0  # degrees of freedom: a frame with something passing through it counts for little
 
-# The hypotheses: an error in blur per step, a speed, and a defocus as a share of the widest.
+# The hypotheses: what blur a subject in focus reads as (breathing alone makes some), an error in
+# blur per step, a speed, and a defocus as a share of the widest.
+_FLOORS_PX = np.array([0, 0.55], np.float32)[:, None, None, None]
 _GAINS = np.array([0.7, 0.85, 1.0, 1.18, 1.4], np.float32)[:, None, None]
-_SPEEDS_PX_PER_S = (np.sinh(np.linspace(-3.7, 3.7, 41)).astype(np.float32))[:, None]
-_SHARES = np.linspace(-1, 1, 49, dtype=np.float32)
+_SPEEDS_PX_PER_S = np.sinh(np.linspace(-3.7, 3.7, 33)).astype(np.float32)[:, None]
+_SHARES = np.linspace(-1, 1, 41, dtype=np.float32)
 _LOG_PRIOR = (
-    -np.square(np.log(_GAINS) / 0.25) / 2 - np.abs(_SPEEDS_PX_PER_S) / _TYPICAL_SPEED_PX_PER_S
+    -2 * _FLOORS_PX
+    - np.square(np.log(_GAINS) / 0.25) / 2
+    - np.abs(_SPEEDS_PX_PER_S) / _TYPICAL_SPEED_PX_PER_S
 )
 
 
@@ -62,6 +66,13 @@ class Pursuit:
         recent = [each for each in self.sightings if sighting.time_s - each.time_s < _MEMORY_S]
         self.sightings = [*recent[-40:], sighting]
 
+    @property
+    def dithers(self) -> bool:
+        """Whether the lens has been going to and fro without getting anywhere."""
+        readings = [each.reading for each in self.sightings]
+        moves = np.abs(np.diff(readings))
+        return bool(np.count_nonzero(moves) >= 5 and moves.sum() > 2.5 * np.ptp(readings))
+
     def rebase(self, sharper_by_px2: float) -> None:
         """Restates the past against a keyframe that is this much sharper."""
         self.sightings = [
@@ -96,7 +107,7 @@ class Pursuit:
             offsets_px * steps_per_px > room[1]
         )
         log_posterior -= 2 * out_of_reach
-        weights = np.exp(log_posterior - log_posterior.max())
+        weights = np.exp(np.maximum(log_posterior - log_posterior.max(), -40)).sum(axis=0)
         distances = (offsets_px + _SPEEDS_PX_PER_S * ahead_s) * steps_per_px
         if last.softening.exceeds(NOTICEABLE_PX) or last.softening.px2 > 1:
             farther = distances > 0
@@ -105,11 +116,12 @@ class Pursuit:
 
     def _log_likelihood(self, offsets_px: Array, blur_px_per_step: float) -> Array:
         last = self.sightings[-1]
-        total = np.zeros((len(_GAINS), len(_SPEEDS_PX_PER_S), len(offsets_px)), np.float32)
+        total = np.zeros((*_LOG_PRIOR.shape[:-1], len(offsets_px)), np.float32)
         for sighting in self.sightings:
             age_s, softening = last.time_s - sighting.time_s, sighting.softening
             lens_px = (sighting.reading - last.reading) * blur_px_per_step * _GAINS
-            expected_px = np.abs(offsets_px - _SPEEDS_PX_PER_S * age_s - lens_px)
+            defocus_px = offsets_px - _SPEEDS_PX_PER_S * age_s - lens_px
+            expected_px = np.sqrt(np.square(defocus_px) + np.square(_FLOORS_PX))
             seen_px = max(softening.px2, 0) ** 0.5
             # The older a sighting, the farther a change of pace may have taken the subject.
             variance_px2 = (

@@ -14,7 +14,7 @@ from autofocus.control.positions import find_position, home, known_travel, move_
 from autofocus.control.routine import Routine, look
 from autofocus.control.ruler import SIGNIFICANT, Mark, Noise, Ruler, signature
 from autofocus.control.searcher import Searcher
-from autofocus.control.stack_plan import Depth, fewest_shots, focus_depth, slopes_between
+from autofocus.control.stack_plan import Depth, fewest_shots, focus_depth, slopes_between, steadied
 from autofocus.estimation.estimator import Estimate
 from autofocus.region import Region
 
@@ -60,15 +60,15 @@ def _plan(focuser: Searcher, region: Region) -> Routine[StackPlan]:
     still = yield from Rig().hold_still()
     grid = tile_grid(region, *still[0].pixels.shape[:2])
     scan = yield from _scan(focuser, [tile for row in grid for tile in row])
-    found = _depths(focuser, scan)
-    depths = [depth for depth in found if depth]
+    found, across = _depths(focuser, scan), len(grid[0])
+    rows = steadied([found[first : first + across] for first in range(0, len(found), across)])
+    depths = [depth for row in rows for depth in row if depth]
     if not depths:
         raise MeasurementFailed(
             "low_contrast",
             "Nothing in the region comes into focus. Add light, choose a region with detail, "
             "or move the camera back if the subject is nearer than the lens can focus.",
         )
-    rows = [found[first : first + len(grid[0])] for first in range(0, len(found), len(grid[0]))]
     positions = fewest_shots([*depths, *slopes_between(rows)], odometer.min_step or 1, travel)
     covered = sum(any(d.nearest <= shot <= d.farthest for shot in positions) for d in depths)
     noise = Noise.of(still)

@@ -11,6 +11,7 @@ from autofocus.arrays import Array
 _IN_FOCUS = log(0.9)
 _SHARP_ENOUGH_PX = 3.0
 _PAST_THE_STOP = 1.5  # strides from the last stop but one
+_QUORUM = 3
 _RAMP_TILES = 4
 
 
@@ -21,6 +22,9 @@ class Depth:
     nearest: float
     best: float
     farthest: float
+
+    def touches(self, other: "Depth") -> bool:
+        return self.nearest <= other.farthest and other.nearest <= self.farthest
 
 
 def focus_depth(
@@ -62,6 +66,33 @@ def _crossing(positions: Array, losses: Array) -> float:
         return float(positions[-1])
     pair = [fallen[0], fallen[0] - 1]
     return float(np.interp(_IN_FOCUS, losses[pair], positions[pair]))
+
+
+def steadied(grid: Sequence[Sequence[Depth | None]]) -> list[list[Depth | None]]:
+    """Moves each depth to the median of its neighbours' on the same surface, and drops strays.
+
+    Breathing slides detail in and out of a region, which shifts its peak. Regions overlap, so
+    anything real shows in more than one, and a depth that all its neighbours deny is an error.
+    """
+    places = {(y, x): depth for y, row in enumerate(grid) for x, depth in enumerate(row) if depth}
+
+    def steady(depth: Depth, row: int, column: int) -> Depth | None:
+        pairs = [
+            [places.get((row + by * down, column + by * right)) for by in (-1, 1)]
+            for down, right in ((0, 1), (1, 0), (1, 1), (1, -1))
+        ]
+        touching = [[each.best for each in pair if each and each.touches(depth)] for pair in pairs]
+        if not any(touching) and sum(bool(each) for pair in pairs for each in pair) >= _QUORUM:
+            return None
+        # Only opposite pairs count, or the end of a slope would be drawn toward its middle.
+        bests = [best for pair in touching if len(pair) == 2 for best in pair]
+        shift = float(np.median([depth.best, *bests])) - depth.best
+        return Depth(depth.nearest + shift, depth.best + shift, depth.farthest + shift)
+
+    return [
+        [depth and steady(depth, row, column) for column, depth in enumerate(line)]
+        for row, line in enumerate(grid)
+    ]
 
 
 def slopes_between(grid: Sequence[Sequence[Depth | None]]) -> Iterator[Depth]:

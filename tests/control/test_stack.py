@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from autofocus.control.measure_rig import MeasurementFailed
 from autofocus.control.routine import Drive, Interrupted
 from autofocus.control.stack import StackRun, plan_stack
-from autofocus.control.stack_plan import Depth, fewest_shots, slopes_between
+from autofocus.control.stack_plan import Depth, fewest_shots, slopes_between, steadied
 from autofocus.region import Region
 from autofocus.simulation.scene import photo_layer, photo_scene
 from autofocus.simulation.settings import IN_FOCUS_DIOPTRES
@@ -85,6 +85,17 @@ def test_a_steep_surface_has_no_gaps_but_a_step_does():
 
     assert np.diff(shots([1000, 1400, 1800, 2200])).max() <= 100 * 1.15
     assert shots([1000, 1000, 2200, 2200]) == [1000, 2200]
+
+
+def test_a_stray_depth_gets_no_shot_but_a_small_object_does():
+    flat, near = Depth(950, 1000, 1050), Depth(450, 500, 550)
+
+    def shots(middle_row):
+        grid = steadied([[flat] * 4, middle_row, [flat] * 4])
+        return fewest_shots([depth for row in grid for depth in row if depth], 1, 6000)
+
+    assert shots([flat, near, flat, flat]) == [1000]
+    assert shots([flat, near, near, flat]) == [500, 1000]
 
 
 @pytest.mark.real_data
