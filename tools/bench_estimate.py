@@ -77,9 +77,11 @@ def bench_frame(jpeg: bytes) -> None:
 def large_image(jpeg: bytes, profile: str) -> list[object]:
     """Runs in a process of its own, so that the peak of memory is this job's."""
     with threadpool_limits(1):
-        jobs = {"floor": floor(jpeg), "ours": partial(Estimator.load(profile).estimate, jpeg)}
+        estimate = partial(Estimator.load(profile).estimate, jpeg)
         height, width, *_ = simplejpeg.decode_jpeg_header(jpeg)
-        seconds = median_seconds(jobs, rounds=3 if height < 5000 else 1, runs=1)
+        seconds = median_seconds(
+            {"floor": floor(jpeg), "ours": estimate}, rounds=3 if height < 5000 else 1, runs=1
+        )
     peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     ours = seconds["ours"]
     return [height * width / 1e6, profile, ours, ours / seconds["floor"], peak_mb]

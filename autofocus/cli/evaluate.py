@@ -81,7 +81,7 @@ def _print(findings: Findings, method: str) -> None:
     keys = dict.fromkeys(key for column in measured for key in column)
     rows = [
         [title + key.removeprefix(name).replace("_", " ")]
-        + [_cell(key, column.get(key)) for column in columns.values()]
+        + [_cell(key, column.get(key, "-")) for column in columns.values()]
         for name, title in _TITLES.items()
         for key in keys
         if key.startswith(name)
@@ -97,7 +97,7 @@ def _print(findings: Findings, method: str) -> None:
     )
 
 
-def _cell(key: str, value: float | str | None) -> str | None:
+def _cell(key: str, value: float | str) -> str:
     if isinstance(value, float):
         return f"{value:.1%}" if key.startswith("sign") else f"{value:.3f}"
     return value

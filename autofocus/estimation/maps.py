@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -25,7 +25,7 @@ _UNUSABLE_COLOUR = "#d9d9d9"
 def blur_map(reading: Reading, stride_px: int, tick: Callable[[], None] = lambda: None) -> Array:
     """Blur in pixels for the patch at each grid point, NaN if unusable. Ticks once a row."""
     estimator, pixels = reading.estimator, reading.picture.pixels
-    tops, lefts = grid_starts(*pixels.shape[:2], stride_px)
+    tops, lefts = grid_starts(pixels.shape[0], pixels.shape[1], stride_px)
     if len(tops) * len(lefts) > MOST_POINTS:
         raise BadInput(
             f"A map at a stride of {stride_px} would have {len(tops) * len(lefts):,} points, over "
@@ -60,7 +60,7 @@ def draw_map(reading: Reading, blur_px: Array, stride_px: int, title: str) -> Fi
     # A border of usable points lets a map of one row or column be contoured too.
     unusable = np.pad(np.isnan(blur_px), 1).astype(np.float32)
     around = (first - stride_px, right + stride_px, first - stride_px, bottom + stride_px)
-    style = {"hatches": ["xxx"], "colors": [_UNUSABLE_COLOUR], "alpha": 0.45}
+    style: dict[str, Any] = {"hatches": ["xxx"], "colors": [_UNUSABLE_COLOUR], "alpha": 0.45}
     hatched = axes.contourf(unusable, [0.5, 1.5], origin="lower", extent=around, **style)
     key = hatched.legend_elements()[0]
     figure.legend(key, ["Unusable: too little texture"], loc="outside lower left", frameon=False)

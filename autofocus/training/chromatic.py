@@ -44,7 +44,7 @@ def sign_by_chromatic_defocus(
 
 
 def eye_shift_dioptres(wavelengths_nm: Array) -> Array:
-    """Cauchy's 1/wavelength^2 law, scaled to the 1 D from 445 to 570 nm of the paper's section 2.2."""
+    """Cauchy's 1/wavelength^2 law, scaled to 1 D from 445 to 570 nm (the paper, section 2.2)."""
     return np.asarray((550.0**-2 - wavelengths_nm**-2.0) / (445.0**-2 - 570.0**-2))
 
 

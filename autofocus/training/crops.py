@@ -7,7 +7,7 @@ import numpy as np
 from autofocus.arrays import Array
 from autofocus.errors import BadInput
 from autofocus.estimation.layout import PATCH_PX
-from autofocus.optics.colour import LUMA_WEIGHTS
+from autofocus.optics.colour import LUMA_WEIGHTS, linear_from_srgb
 
 LEAST_CONTRAST = 0.05
 """RMS, as in Burge & Geisler 2012, section 2.1."""
@@ -45,6 +45,21 @@ def random_crops(
         f"The photographs have too few sharp squares of {side} pixels with "
         f"{LEAST_CONTRAST:.0%} contrast. Give larger ones, with more texture."
     )
+
+
+def chart_crops(count: int, margin_px: int, rng: np.random.Generator) -> Array:
+    """Speckle and chequers, as on focus targets. Their spectra are like nothing in a photograph."""
+    side, crops = PATCH_PX + 2 * margin_px, []
+    for _ in range(count):
+        chequered = rng.random() < 0.25
+        cell_px = rng.integers(3, 25) if chequered else rng.choice([1, 1, 1, 2, 3, 4, 6, 8])
+        rows, columns = np.ogrid[:side, :side]
+        cells = (rows + columns) % 2 if chequered else rng.random((side, side))
+        down, across = (np.arange(side) + rng.integers(cell_px, size=(2, 1))) // cell_px
+        shades = (cells.round() if rng.random() < 0.3 else cells)[down[:, None], across]
+        dark, bright = rng.uniform(0, 0.3), rng.uniform(0.6, 1)
+        crops.append(linear_from_srgb(dark + (bright - dark) * shades))
+    return np.array(crops, np.float32)[..., None].repeat(3, axis=-1)
 
 
 def inner(crops: Array, margin_px: int) -> Array:

@@ -14,7 +14,7 @@ from autofocus.estimation.patches import Patches
 from autofocus.estimation.readout import SIZES_PX
 from autofocus.optics.textures import generated_scene
 from autofocus.profile.schema import Profile
-from autofocus.training.crops import LEAST_SHARPNESS, random_crops
+from autofocus.training.crops import LEAST_SHARPNESS, chart_crops, random_crops
 from autofocus.training.photos import shrink
 from autofocus.training.shots import any_lens, any_shot, own_shot
 
@@ -64,7 +64,9 @@ class Scenes:
         self._photo_count = len(photos)
         sizes = {scale: [shrink(photo, scale) for photo in photos] for scale in set(_PHOTO_SCALES)}
         self._photos = [photo for scale in _PHOTO_SCALES for photo in sizes[scale]]
-        self.generated = [generated_scene(rng, *[_GENERATED_PX] * 2) for _ in range(generated)]
+        self.generated = [
+            generated_scene(rng, _GENERATED_PX, _GENERATED_PX) for _ in range(generated)
+        ]
 
     def crops(self, count: int, margin_px: int, rng: np.random.Generator) -> tuple[Array, Array]:
         """Sharp squares, turned and flipped at random, and the number of each one's scene."""
@@ -80,11 +82,12 @@ class Scenes:
 
 
 def rendered_batches(
-    profile: Profile, scenes: Scenes, count: int, rng: np.random.Generator
+    profile: Profile, scenes: Scenes, count: int, rng: np.random.Generator, *, rare: bool = False
 ) -> Iterator[Batch]:
     """Through the profile's optics, or if it has none through ever-changing ones.
 
     Blur is continuous, so that no estimator can gain from knowing the levels of a test.
+    `rare` batches hold what flat photographs do not: charts, and for the sign, two depths.
     """
     for number in range(count):
         if profile.has_optics:
@@ -93,14 +96,24 @@ def rendered_batches(
             if number % _SHOTS_PER_LENS == 0:
                 lens = any_lens(rng)
             shot = any_shot(lens, rng)
-        crops, sources = scenes.crops(_CROPS_PER_SHOT, _MARGIN_PX, rng)
+        layered = rare and profile.sign_known and number % 3 > 0
+        if rare and not layered:
+            crops, sources = (
+                chart_crops(_CROPS_PER_SHOT, _MARGIN_PX, rng),
+                np.arange(_CROPS_PER_SHOT),
+            )
+        else:
+            crops, sources = scenes.crops(_CROPS_PER_SHOT, _MARGIN_PX, rng)
         scene, blurs_px = shot.scene(crops), _random_blurs_px(profile, rng)
         # A region may lie anywhere on the grid of JPEG blocks, but a mosaic must start on red.
         top, left = _MARGIN_PX + rng.choice([0, 0, 0, -4, -2, 2], 2)
         window = np.s_[:, top : top + PATCH_PX, left : left + PATCH_PX]
-        pixels = np.concatenate([shot.take(scene, float(blur), rng)[window] for blur in blurs_px])
+        if layered:
+            frames = [shot.take_layered(crops, float(blur), rng) for blur in blurs_px]
+        else:
+            frames = [shot.take(scene, float(blur), rng) for blur in blurs_px]
         yield Batch(
-            Patches(pixels, profile),
+            Patches(np.concatenate([frame[window] for frame in frames]), profile),
             blurs_px.repeat(_CROPS_PER_SHOT),
             np.tile(sources, _BLURS_PER_SHOT),
         )

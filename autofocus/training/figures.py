@@ -155,7 +155,7 @@ def sign_curve(points: Sequence[ChromaticPoint]) -> Figure:
 
 
 def _cloud(axes: Axes, points: Array, colour: str, label: str) -> None:
-    axes.scatter(*points.T, s=4, color=colour, alpha=0.4, linewidths=0)
+    axes.scatter(points[:, 0], points[:, 1], s=4, color=colour, alpha=0.4, linewidths=0)
     turn = np.linspace(0, 2 * np.pi, 100)
     ellipse = 2 * np.linalg.cholesky(np.cov(points.T)) @ [np.cos(turn), np.sin(turn)]
     axes.plot(*(ellipse + points.mean(axis=0)[:, None]), color=colour, label=label)

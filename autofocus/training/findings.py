@@ -36,7 +36,7 @@ PAPER: Figures = {
 
 @dataclass(frozen=True)
 class Findings:
-    """`ours` is the estimator under test, and `protocols` the paper's own, if the profile has them."""
+    """`ours` is the estimator under test, and `protocols` are the paper's, for a raw profile."""
 
     trials: Trials
     outcome: Outcome

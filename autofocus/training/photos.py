@@ -52,4 +52,4 @@ def shrink(linear_rgb: Array, scale: float) -> Array:
         Image.fromarray(linear_rgb[..., channel]).resize((width, height), Image.Resampling.LANCZOS)
         for channel in range(3)
     ]
-    return np.dstack(planes).clip(0, 1)
+    return np.dstack([np.asarray(plane) for plane in planes]).clip(0, 1)

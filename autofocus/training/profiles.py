@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,7 @@ from autofocus.training.replica import save_replicas, train_replicas
 
 DEFAULT_PATCHES = 256_000
 FEWEST_PATCHES = 2_000
-MOST_PATCHES = 800_000
+MOST_PATCHES = 600_000
 """Training on this many takes under 4 GB."""
 
 _EPOCHS = 20
@@ -72,7 +73,12 @@ class Training:
 
     def _best(self, profile: Profile, scenes: Scenes, rng: np.random.Generator) -> Readout:
         count = self.patches // BATCH
-        batches = self._counted(rendered_batches(profile, scenes, count, rng), 0.6 / count)
+        rare = count // 10 if profile.input == "preview" else 0
+        rendered = chain(
+            rendered_batches(profile, scenes, count, rng),
+            rendered_batches(profile, scenes, rare, np.random.default_rng(self.seed), rare=True),
+        )
+        batches = self._counted(rendered, 0.6 / (count + rare))
         examples = Examples.of(batches, signed=profile.sign_known)
         rng = np.random.default_rng(self.seed)
         return fit_readout(examples, _EPOCHS, rng, lambda: self.advance(0.2 / _EPOCHS))
