@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
-from math import inf, log
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -102,9 +102,8 @@ class Focuser(Runner):
 
     def adopt(self, measurement: LensMeasurement) -> None:
         self.odometer.learn(measurement.motor)
-        if measurement.blur_px_per_step:
-            self.controller.memory.log_blur_per_step = log(measurement.blur_px_per_step)
-            self.controller.memory.measured = True
+        if measurement.blur_curve:
+            self.controller.memory.adopt(measurement.blur_curve)
         if measurement.latency_s is not None and isinstance(self.camera, Lagging):
             # The measurement is good to a frame, so a wait within that of it is left alone.
             frame_s = 1 / (measurement.frame_rate_hz or inf)

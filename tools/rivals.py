@@ -60,11 +60,14 @@ class Probe:
         return self.seen[station]
 
 
-class _Unmeasured(Exception):
-    """Raised through a library's search to fetch a value that it asked for."""
+Sharpness = Callable[[float], float]
 
 
-def _inverted(search: Callable[[Callable[[float], float]], float], probe: Probe) -> Routine[float]:
+class _Unmeasured(BaseException):
+    """Raised through a library's search, past its handlers, to fetch a value that it wants."""
+
+
+def inverted(search: Callable[[Sharpness], float], probe: Probe) -> Routine[float]:
     """Run a search that wants a plain function, by restarting it after each new measurement."""
 
     def sharpness(share: float) -> float:
@@ -83,13 +86,13 @@ def _inverted(search: Callable[[Callable[[float], float]], float], probe: Probe)
 def brent(probe: Probe, tolerance: float) -> Routine[bool]:
     """SciPy's bounded search, as in Micro-Manager's OughtaFocus. It ends on the best frame seen."""
 
-    def search(sharpness: Callable[[float], float]) -> float:
+    def search(sharpness: Sharpness) -> float:
         options = {"xatol": tolerance}
         return float(minimize_scalar(lambda x: -sharpness(x), bounds=(0, 1), options=options).x)
 
     yield from probe.home()
     yield from probe.at(probe.here)
-    yield from _inverted(search, probe)
+    yield from inverted(search, probe)
     yield from probe.go(probe.best)
     return True
 

@@ -9,14 +9,14 @@ from scipy.special import expit, softmax
 from autofocus.arrays import Array
 from autofocus.control.gaps import Gaps
 
-NODE_COUNT = 17
-_EVEN = np.linspace(0, 1, NODE_COUNT)
-_NODES = 0.65 * _EVEN + 0.35 * (1 - np.cos(np.pi * _EVEN)) / 2
-"""Where in each gap the network answers: closest together beside the frames already seen."""
+_OUTWARD = np.array([0.025, 0.06, 0.11, 0.18, 0.27, 0.39, 0.53, 0.69, 0.85, 1])
+_NODES = np.concatenate([-_OUTWARD[::-1], [0], _OUTWARD])
+"""Where the network answers: from a gap's best guess, where they crowd, out to each of its ends."""
+NODE_COUNT = len(_NODES)
 
 # The network's outputs for one gap. The facts count only in the two gaps beside the lens.
 PEAK, IN_FOCUS, COST = (slice(n * NODE_COUNT, (n + 1) * NODE_COUNT) for n in range(3))
-FACTS = slice(COST.stop, COST.stop + 4)
+FACTS = slice(COST.stop, COST.stop + 5)
 OUTPUT_COUNT = FACTS.stop
 BACKLASH_UNIT = 0.05
 LOG_USUAL_RANGE_PX = 3.0
@@ -33,8 +33,9 @@ class Beliefs:
     @cached_property
     def readings(self) -> Array:
         """Gaps by nodes."""
-        edges = self.gaps.edges
-        return np.asarray(edges[:, :1] + np.diff(edges) * _NODES)
+        edges, guesses = self.gaps.edges, self.gaps.guesses[:, None]
+        across = guesses + _NODES * np.where(_NODES < 0, guesses, 1 - guesses)
+        return np.asarray(edges[:, :1] + np.diff(edges) * across)
 
     @cached_property
     def facts(self) -> Array:
@@ -51,12 +52,17 @@ class Beliefs:
         return self.facts[:, 1]
 
     @property
+    def soft(self) -> Array:
+        """The probability that the current frame is not just imperfect, but plainly soft."""
+        return self.facts[:, 2]
+
+    @property
     def log_blur_per_step(self) -> Array:
-        return np.asarray(self.facts[:, 2] + LOG_USUAL_RANGE_PX - np.log(self.spans))
+        return np.asarray(self.facts[:, 3] + LOG_USUAL_RANGE_PX - np.log(self.spans))
 
     @property
     def backlash_steps(self) -> Array:
-        return np.asarray(np.maximum(self.facts[:, 3], 0) * BACKLASH_UNIT * self.spans)
+        return np.asarray(np.maximum(self.facts[:, 4], 0) * BACKLASH_UNIT * self.spans)
 
     def posterior(self, search: int) -> tuple[Array, Array]:
         """Readings, and the probability that focus lies about each."""
@@ -79,7 +85,7 @@ class Beliefs:
 
 
 def facts_of(outputs: Array, beside: Array) -> Array:
-    """In focus and out of range, as probabilities; then the lens's blur range and its backlash."""
+    """Three probabilities, then the lens's blur range and its backlash: see `Beliefs`."""
     facts: Array = (outputs[beside, FACTS] + outputs[beside + 1, FACTS]) / 2
-    facts[:, :2] = expit(facts[:, :2])
+    facts[:, :3] = expit(facts[:, :3])
     return facts

@@ -60,6 +60,11 @@ def log_sharpness(patch: Array) -> float:
     return float(np.log((_cell_energies(grey).sum() + _FLOOR_LEVELS2) / (grey.mean() + 2.0) ** 2))
 
 
+def difference(cues: Array, others: Array) -> Array:
+    """How unlike two frames are: the mean change in log energy, over the middle rings."""
+    return np.asarray(np.abs(cues - others)[..., RINGS.start + 4 : RINGS.stop - 3].mean(axis=-1))
+
+
 def has_texture(cues: Array) -> bool:
     """Whether the region holds anything but shading and noise, at any scale."""
     densities = np.exp(cues[RINGS] + 2 * cues[LEVEL])

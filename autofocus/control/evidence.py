@@ -11,6 +11,9 @@ from autofocus.control.routine import Moved
 
 _GUESSED_TRAVEL_STEPS = 3000
 _SAME_SHARPNESS = 0.04
+_MISPLACED = 0.05
+_ENOUGH_FIRM_FRAMES = 3
+_SAME_PICTURE = 0.012
 _MEASURABLY_SHARPER = log(1.15)
 
 
@@ -36,6 +39,8 @@ class Evidence:
     textured: bool = False
     looks: int = 0
     reversals: int = 0
+    idle_steps: float = 0.0
+    """How far the motor has turned, to and fro, since the picture last changed."""
     touched: set[int] = field(default_factory=set)
     """The stops that this search has run into."""
 
@@ -46,6 +51,10 @@ class Evidence:
         )
         self.reversals += self.looks > 1 and new.direction != self.samples[-1].direction
         self.looks += 1
+        if self.samples and None in (odometer.min_step, odometer.backlash):
+            last = self.samples[-1]
+            idle = cue.difference(cues, last.cues) < _SAME_PICTURE
+            self.idle_steps = idle * (self.idle_steps + abs(new.reading - last.reading))
         # A frame that only repeats an earlier one would crowd out its neighbours.
         apart = self.resolution / 2
         self.samples = [
@@ -57,6 +66,19 @@ class Evidence:
         self.samples.append(new)
         self.start = self.start or new
         self.textured = self.textured or cue.has_texture(cues)
+
+    def placed(self) -> list[tuple[int, Sample]]:
+        """The frames to lay along the travel, with their indices.
+
+        A stop that cut a move short leaves the frames before it misplaced. They are set aside as
+        soon as there are enough newer ones, and then only show how sharp the subject can be.
+        """
+        numbered = list(enumerate(self.samples))
+        if self.samples[0].doubt == self.odometer.doubt:
+            return numbered
+        least_doubt = self.odometer.doubt - _MISPLACED * self.span
+        firm = [(n, sample) for n, sample in numbered if sample.doubt >= least_doubt]
+        return firm if len(firm) >= _ENOUGH_FIRM_FRAMES else numbered
 
     def teach(self, log_blur_per_step: float, backlash_steps: float) -> None:
         """Pass on to memory what a search that has reached focus made of the lens."""
@@ -99,8 +121,14 @@ class Evidence:
 
     @property
     def resolution(self) -> float:
-        """The smallest move worth making."""
+        """Moves are multiples of this."""
         return self.odometer.min_step or max(round(self.span / 150), 1)
+
+    @property
+    def least_move(self) -> float:
+        """Moves that backlash or a dead band swallows are followed by longer ones."""
+        least = self.resolution * (1 if self.odometer.min_step else 2)
+        return max(least, min(self.idle_steps, self.span / 12))
 
     def reach(self, direction: int) -> float:
         """How far that way focus might lie."""

@@ -8,7 +8,7 @@ a difference from the sharpest, which leaves only the lens. Many searches are do
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from math import log
+from math import exp, log
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from autofocus.arrays import Array
 from autofocus.control import cues as cue
 from autofocus.control.evidence import Evidence
 from autofocus.control.motor import FAR, NEAR
+from autofocus.control.trends import blur_trend, sharpness_trend
 
 FILTER_COUNT = 4
 SLOTS = 6
@@ -28,7 +29,9 @@ def _columns(*widths: int) -> list[slice]:
 
 MAGNITUDE, SIGN, COMPARISON, _ARRIVAL, _OFFSET = _columns(FILTER_COUNT + 2, 1, 11, 3, 3)
 SLOT_WIDTH = _OFFSET.stop
-FRAMES, SHARPNESS_TREND, BLUR_TREND, _PLACE, _SITUATION = _columns(SLOTS * SLOT_WIDTH, 10, 7, 7, 22)
+FRAMES, SHARPNESS_TREND, BLUR_TREND, _PLACE, _SITUATION = _columns(
+    SLOTS * SLOT_WIDTH, 13, 10, 7, 23
+)
 ROW_WIDTH = _SITUATION.stop
 
 _BANDS = np.repeat(np.eye(6, dtype=np.float32), [3, 2, 2, 2, 2, 3], axis=0)
@@ -40,6 +43,10 @@ class Gaps:
     rows: Array
     edges: Array
     """Each gap's near and far end, as odometer readings."""
+    seen: Array
+    """The same, but infinite at an end where there is no frame."""
+    guesses: Array
+    """Where focus would be if it were in the gap, from 0 to 1 across it."""
     owner: Array
     """Which search each gap belongs to."""
     first: Array
@@ -60,7 +67,7 @@ def describe(searches: Sequence[Evidence], filters: Array) -> Gaps:
     frames[:-1, _ARRIVAL] = [row for evidence in searches for row in _arrivals(evidence)]
 
     scales = np.array([_scales(evidence) for evidence in searches])[owner]
-    span, reading, resolution, blur_per_step = scales[:, :4].T
+    span, reading, resolution, blur_per_step, bend = scales[:, :5].T
     middles, widths = edges.mean(axis=1), edges[:, 1] - edges[:, 0] + span / 500
     present = slots >= 0
     offsets = np.array([sample.reading for sample in samples])[slots] - middles[:, None]
@@ -71,14 +78,21 @@ def describe(searches: Sequence[Evidence], filters: Array) -> Gaps:
     described[..., _OFFSET] = np.dstack(
         [2 * in_spans, np.arcsinh(in_gaps), present * (np.log(clearance + 0.01) / 2 + 1)]
     )
-    rooms = scales[:, 4:] - np.outer(middles - reading, [NEAR, NEAR, FAR, FAR])
+    rooms = scales[:, 5:] - np.outer(middles - reading, [NEAR, NEAR, FAR, FAR])
     log_sharpness = cues[slots[:, :4], cue.SHARPNESS] - sharpest[owner, cue.SHARPNESS, None]
+    apart = cue.difference(cues[slots[:, :3]], cues[slots[:, 1:4]])
+    likeness = (present[:, :3] & present[:, 1:4]) * np.log1p(0.3 / (apart + 0.005)) / 2
     blurs_px = np.expm1(cues[slots[:, :4], cue.BLUR])
 
     rows = np.empty((len(slots), ROW_WIDTH), np.float32)
     rows[:, FRAMES] = described.reshape(len(slots), -1)
-    rows[:, SHARPNESS_TREND] = _sharpness_trend(in_gaps, log_sharpness, present)
-    rows[:, BLUR_TREND] = _blur_trend(in_gaps, blurs_px, present, blur_per_step * widths)
+    rows[:, SHARPNESS_TREND] = np.hstack(
+        [sharpness_trend(in_gaps, log_sharpness, present), likeness]
+    )
+    blur_per_gap = blur_per_step * np.exp(bend * (middles - reading)) * widths
+    rows[:, BLUR_TREND], guesses = blur_trend(
+        in_gaps[:, :4], blurs_px, present, blur_per_gap, bend * widths
+    )
     rows[:, _PLACE] = np.column_stack(
         [
             np.log(widths / span) + 2,
@@ -89,7 +103,9 @@ def describe(searches: Sequence[Evidence], filters: Array) -> Gaps:
     )
     situations = np.hstack([[_knowledge(evidence) for evidence in searches], _contrast(sharpest)])
     rows[:, _SITUATION] = situations[owner]
-    return Gaps(rows, edges, owner, first, beside)
+    return Gaps(
+        rows, edges, np.where(present[:, 1:3], edges, np.inf), guesses, owner, first, beside
+    )
 
 
 def spectrum_shape(cues: Array) -> Array:
@@ -105,7 +121,7 @@ def _lay_out(searches: Sequence[Evidence]) -> list[Array]:
     owner, first, beside, base = [], [], [], 0
     for index, evidence in enumerate(searches):
         samples = evidence.samples
-        placed = sorted((sample.reading, base + n) for n, sample in enumerate(samples))
+        placed = sorted((sample.reading, base + n) for n, sample in evidence.placed())
         readings, order = zip(*placed, strict=True)
         sharpest, current = base + samples.index(evidence.sharpest), base + len(samples) - 1
         low, high = evidence.bounds
@@ -145,58 +161,6 @@ def _describe_frames(frames: Array, cues: Array, sharpest: Array, filters: Array
     )
 
 
-def _sharpness_trend(places: Array, log_sharpness: Array, present: Array) -> Array:
-    """Where the frames about a gap say that sharpness is heading within it."""
-    # The reciprocal of sharpness is close to a parabola well down the peak's flanks.
-    dullness = np.exp(-0.8 * log_sharpness)
-    runs = np.maximum(np.diff(places[:, :4]), 1e-3)
-    slopes = np.diff(dullness) / runs
-    columns = []
-    for outer, pair in ((0, slice(0, 2)), (2, slice(2, 4))):
-        known = present[:, pair].all(axis=1)
-        columns.append(
-            known * np.arcsinh(3 * np.diff(log_sharpness)[:, outer] / runs[:, outer]) / 2
-        )
-    # A parabola through each three neighbours; at an end of the travel there are too few.
-    for left in (0, 1):
-        known = present[:, left : left + 3].all(axis=1)
-        bend = (slopes[:, left + 1] - slopes[:, left]) / (runs[:, left] + runs[:, left + 1])
-        valley = known & (bend > 1e-3)
-        bend = np.where(valley, bend, 1)
-        vertex = (places[:, left] + places[:, left + 1] - slopes[:, left] / bend) / 2
-        floor = dullness[:, left + 1] - bend * (places[:, left + 1] - vertex) ** 2
-        gain = np.arcsinh(15 * np.clip(1 - floor, -1, 1)) / 2
-        columns += [
-            valley,
-            valley * np.clip(3 * vertex, -3, 3),
-            valley * gain,
-            valley * np.log(bend) / 3,
-        ]
-    return np.column_stack(columns)
-
-
-def _blur_trend(places: Array, blurs_px: Array, present: Array, blur_per_gap: Array) -> Array:
-    """Where blur, which falls in a straight line toward focus, would reach zero."""
-    columns = [
-        present[:, 1:3].all(axis=1)
-        * 2
-        * np.tanh(np.log((blurs_px[:, 1] + 0.1) / (blurs_px[:, 2] + 0.1)) / 2)
-    ]
-    for outer, inner, side in ((0, 1, FAR), (3, 2, NEAR)):
-        fall = blurs_px[:, outer] - blurs_px[:, inner]
-        falling = present[:, outer] & (fall > 0.05)
-        run = side * (places[:, inner] - places[:, outer])
-        by_pair = blurs_px[:, inner] * run / np.maximum(fall, 0.05)
-        by_memory = blurs_px[:, inner] / np.maximum(blur_per_gap, 1e-6)
-        remembered = present[:, inner] & (blur_per_gap > 0)
-        columns += [
-            falling,
-            falling * (2.5 * np.minimum(by_pair, 1.5) - 1),
-            remembered * (3 * np.minimum(by_memory, 1.5) - 1.5),
-        ]
-    return np.column_stack(columns)
-
-
 def _arrivals(evidence: Evidence) -> list[tuple[float, float, float]]:
     """For each frame: that it is there, and how far backlash and stops may have misplaced it."""
     odometer, span = evidence.odometer, evidence.span
@@ -208,12 +172,14 @@ def _arrivals(evidence: Evidence) -> list[tuple[float, float, float]]:
 
 
 def _scales(evidence: Evidence) -> tuple[float, ...]:
-    odometer, span = evidence.odometer, evidence.span
+    odometer, memory, span = evidence.odometer, evidence.memory, evidence.span
+    off_centre = min(sum(odometer.near_room) / 2 / span, 1) - 0.5
     return (
         span,
         odometer.reading,
         evidence.resolution,
-        evidence.memory.blur_px_per_step or 0,
+        (memory.blur_px_per_step or 0) * exp(memory.log_gain_ratio * off_centre),
+        memory.log_gain_ratio / span,
         *odometer.near_room,
         *odometer.far_room,
     )
@@ -239,6 +205,7 @@ def _knowledge(evidence: Evidence) -> tuple[float, ...]:
         2 * log(evidence.tolerance_px / 0.6) if evidence.tolerance_px else 0,
         log(evidence.looks) - 1,
         min(evidence.repeats, 3),
+        min(20 * evidence.idle_steps / span, 3),
         NEAR in evidence.touched,
         FAR in evidence.touched,
     )

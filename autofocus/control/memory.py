@@ -1,7 +1,10 @@
 """What earlier searches taught of the lens. It holds no frames and no subject's position."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import exp
+
+import numpy as np
 
 _MOST_RUNS = 8
 
@@ -14,6 +17,8 @@ class LensMemory:
     log_blur_per_step: float = 0.0
     measured: bool = False
     """Whether blur per step comes from a measurement, which searches leave alone."""
+    log_gain_ratio: float = 0.0
+    """Of blur per step at the far stop to that at the near one. Only a measurement gives it."""
     sharpest_blur: float = 0.0
     """The blur cue of a frame in focus: how sharp this camera ever gets."""
     reversing_runs: int = 0
@@ -27,6 +32,15 @@ class LensMemory:
     @property
     def blur_px_per_step(self) -> float | None:
         return exp(self.log_blur_per_step) if self.trust else None
+
+    def adopt(self, blur_curve: Sequence[float]) -> None:
+        """Take a measured blur per step, at even positions from the near stop to the far one."""
+        places = np.linspace(-0.5, 0.5, len(blur_curve))
+        self.log_blur_per_step = float(np.log(blur_curve).mean())
+        self.log_gain_ratio = float(
+            np.linalg.lstsq(places[:, None], np.log(blur_curve) - self.log_blur_per_step)[0][0]
+        )
+        self.measured = True
 
     def learn(
         self, log_blur_per_step: float, sharpest_blur: float, backlash_steps: float | None

@@ -17,7 +17,9 @@ from autofocus.estimation.network import Network
 from autofocus.profile.store import SHIPPED
 
 FORMAT_VERSION = 1
-_LEAST_PROMISE = 0.1
+_LEAST_PROMISE = 0.05
+_WORTH_REVISITING = 0.4
+_SOFT_WEIGHT = 2.5
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Policy:
     network: Network
     filters: Array
     """AMA filters as columns, over a last row of offsets."""
-    failure_cost: float = 30.0
+    failure_cost: float = 22.0
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -66,8 +68,16 @@ class Policy:
     ) -> Moves:
         """`whim` is taken off the cost of the move to each node, to make training explore."""
         owner, first = beliefs.gaps.owner, beliefs.gaps.first
-        here, unit, repeats = np.array(
-            [(each.odometer.reading, each.resolution, each.repeats) for each in searches]
+        here, unit, least, steady = np.array(
+            [
+                (
+                    each.odometer.reading,
+                    each.resolution,
+                    each.least_move,
+                    each.odometer.min_step is not None,
+                )
+                for each in searches
+            ]
         ).T
         offsets = (beliefs.readings - here[owner, None]) / unit[owner, None]
         distances = np.rint(offsets) * unit[owner, None]
@@ -78,7 +88,11 @@ class Policy:
             values[below] + (nodes - below) * (values[above] - values[below])
             for values in (beliefs.outputs[:, head].ravel() for head in (IN_FOCUS, COST))
         )
-        in_focus = np.where(distances == 0, 0, expit(logits))
+        in_focus = np.where(np.abs(distances) < least[owner, None], 0, expit(logits))
+        # A frame seen already is worth a second visit only if it may be the one to stay on.
+        clearance = np.abs((here[owner, None] + distances)[..., None] - beliefs.gaps.seen[:, None])
+        revisit = clearance.min(axis=2) < (steady * unit / 2)[owner, None]
+        in_focus[revisit & (in_focus < _WORTH_REVISITING)] = 0
         costs = expected_cost(costs, in_focus)
         # Costs are learnt only where searches go, so hopeless places are ruled out.
         most = np.maximum.reduceat(in_focus.max(axis=1), first)
@@ -87,13 +101,22 @@ class Policy:
         best_gaps = np.lexsort([scores.min(axis=1), owner])[first]
         best = best_gaps, scores[best_gaps].argmin(axis=1)
 
-        unsure_of_range = np.minimum(beliefs.beyond, 1 - beliefs.beyond)
-        # Going round the same frames again teaches nothing, so patience wears thin.
-        patience = 0.7 ** np.maximum(repeats - 1, 0)
-        stopping = patience * self.failure_cost * (1 - beliefs.in_focus + unsure_of_range / 4)
+        cheapest = np.minimum.reduceat(costs.min(axis=1), first)
         return Moves(
-            distances[best], np.minimum.reduceat(costs.min(axis=1), first), nodes[best], stopping
+            distances[best], cheapest, nodes[best], self._stopping_costs(searches, beliefs)
         )
+
+    def _stopping_costs(self, searches: Sequence[Evidence], beliefs: Beliefs) -> Array:
+        unsure_of_range = np.minimum(beliefs.beyond, 1 - beliefs.beyond)
+        risks = 1 - beliefs.in_focus + _SOFT_WEIGHT * beliefs.soft + unsure_of_range / 4
+        return np.asarray(self.failure_cost * risks * [_care(evidence) for evidence in searches])
+
+
+def _care(evidence: Evidence) -> float:
+    """A strange motor earns more moves. Going round the same frames again earns fewer."""
+    if evidence.odometer.min_step is None:
+        return float(4 * 0.75 ** max(evidence.looks - 14, 0))
+    return float(0.7 ** max(evidence.repeats - 1, evidence.looks - 11, 0))
 
 
 def expected_cost(output: Array, in_focus: Array) -> Array:

@@ -81,7 +81,7 @@ def loss_gradient(batch: Lessons, outputs: Array) -> Array:
         gradient[row, head.COST.start + node] += 0.6 * weight * np.nan_to_num(error).clip(-4, 4)
 
     left = first + batch.beside
-    errors = (head.facts_of(outputs, left) - batch.facts).clip(-1, 1) * (1.5, 0.5, 0.15, 0.2)
+    errors = (head.facts_of(outputs, left) - batch.facts).clip(-1, 1) * (1.5, 0.5, 1, 0.15, 0.2)
     gradient[left, head.FACTS] = gradient[left + 1, head.FACTS] = errors
     # Tiny gradients turn into denormals, which slow every product that follows.
     gradient[np.abs(gradient) < 1e-9] = 0

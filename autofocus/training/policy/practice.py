@@ -19,7 +19,7 @@ from autofocus.training.policy.tables import Library
 from autofocus.training.policy.world import Rig
 
 _SEARCHES_PER_RIG = 4
-_MOST_DECISIONS = 14
+_MOST_DECISIONS = 18
 _EXPLORATION = 0.2
 _COST_OF_FULL_TRAVEL = 0.25
 _LOOK_AHEAD = 0.5
@@ -53,9 +53,11 @@ def practise(policy: Policy, library: Library, rig_count: int, seed: int) -> Les
     parts = []
     for _ in range(_SEARCHES_PER_RIG):
         parts += _search(policy, Subjects(rigs, library, sweeps, rng), rng)
-        for index in np.flatnonzero(rng.random(rig_count) < 0.55):
+        # A lens keeps its motor, but its softness differs from one subject to the next.
+        fresh = rng.random(rig_count)
+        sweeps = np.where(fresh < 0.8, library.draw_sweeps(rig_count, rng), sweeps)
+        for index in np.flatnonzero(fresh < 0.5):
             rigs[index].forget()
-            sweeps[index] = library.draw_sweeps(1, rng)[0]
     return Lessons.join(parts)
 
 
@@ -93,7 +95,7 @@ def _search(policy: Policy, subjects: Subjects, rng: np.random.Generator) -> lis
     for active, lesson, values in reversed(turns):
         lesson.cost += ahead[active]
         surprise = np.nan_to_num(lesson.cost - values).clip(-3, 3) * (values > 1)
-        ahead[active] = np.minimum(values, 12) + _LOOK_AHEAD * surprise
+        ahead[active] = np.minimum(values, 20) + _LOOK_AHEAD * surprise
     return [lesson for _, lesson, _ in turns]
 
 
@@ -125,6 +127,7 @@ def _lesson(
     facts = [
         subjects.in_focus(active, position),
         subjects.beyond[active],
+        subjects.soft(active, position),
         np.log(range_px / travel * beliefs.spans) - LOG_USUAL_RANGE_PX,
         np.minimum(backlash / beliefs.spans / BACKLASH_UNIT, 4),
     ]

@@ -178,7 +178,7 @@ def _texture(photos: Sequence[Array], rng: np.random.Generator) -> Array:
         rgb = generated_scene(rng, SIDE_PX, SIDE_PX)
     grey = np.rot90(rgb @ LUMA_WEIGHTS, rng.integers(4)) ** rng.uniform(0.7, 1.5)
     grey += _sometimes(rng, 0.3, 1.5) * grey.mean()
-    grey *= log_uniform(rng, 0.05, 0.45) / (grey.mean() + 1e-3)
+    grey *= log_uniform(rng, 0.07, 0.5) / (grey.mean() + 1e-3)
     grey *= 1 + _sometimes(rng, 0.4, 4) * np.clip(grey - 0.8, 0, 1)
     if rng.random() < 0.15:
         lights = np.zeros_like(grey)

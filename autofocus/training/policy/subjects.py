@@ -10,6 +10,7 @@ from autofocus.training.policy.world import MOST_STATIONS, RING_TILT, Rig
 
 _IN_FOCUS = np.log(0.905)
 _INDISTINGUISHABLE = np.log(0.982)
+_SOFT = np.log(0.74)
 _OUT_OF_RANGE = np.log(0.8)
 
 
@@ -22,9 +23,10 @@ class Subjects:
         self.rigs, self._library, self._rng = rigs, library, rng
         count = len(rigs)
         self.best_position, self.beyond = np.empty(count), np.empty(count, bool)
-        self._in_focus = np.zeros((count, MOST_STATIONS), bool)
+        self._in_focus, self._soft = np.zeros((2, count, MOST_STATIONS), bool)
         self._rows, self._defocus_px, self._rough = np.zeros((3, count, MOST_STATIONS))
         self._noise = np.zeros((count, cue.CUE_COUNT))
+        self._softness_px = np.full(count, np.nan)
         for index, (rig, sweep) in enumerate(zip(rigs, sweeps, strict=True)):
             table, first_row = library.draw_table(sweep, rng, plain=rig.tolerance_px is not None)
             self._set_up(index, table, first_row)
@@ -37,6 +39,9 @@ class Subjects:
 
     def in_focus(self, rigs: Array, positions: Array) -> Array:
         return np.asarray(self._in_focus[rigs, self._stations(rigs, positions)])
+
+    def soft(self, rigs: Array, positions: Array) -> Array:
+        return np.asarray(self._soft[rigs, self._stations(rigs, positions)])
 
     def cues(self, rigs: Array) -> Array:
         """A fresh frame from each of these rigs."""
@@ -52,11 +57,20 @@ class Subjects:
         cues[:, cue.CELLS] += gain[:, None]
         cues[:, cue.RINGS] += np.outer(gain, 1 + RING_TILT / 2) + jitter[:, cue.RINGS]
         cues[:, cue.BLUR] += jitter[:, cue.BLUR]
+        faithful = self._faithful_blur(rigs, self._defocus_px[where])
+        cues[:, cue.BLUR] = np.where(np.isnan(faithful), cues[:, cue.BLUR], faithful)
         cues[:, cue.LPMR] = self._lpmr(rigs, self._defocus_px[where])
         return np.asarray(cues, np.float32)
 
     def _stations(self, rigs: Array, positions: Array) -> Array:
         return np.asarray(np.rint(positions / self._spacing[rigs]).clip(0, self._last[rigs]), int)
+
+    def _faithful_blur(self, rigs: Array, defocus_px: Array) -> Array:
+        """The blur cue of a profile made for the lens; NaN for rigs without one."""
+        blur_px = np.minimum(np.hypot(defocus_px, self._softness_px[rigs]), 36)
+        error_px = np.hypot(0.12, 0.012 * blur_px + 0.15 * np.maximum(blur_px - 16, 0))
+        blur_px += error_px * self._rng.standard_t(4, len(rigs))
+        return np.asarray(np.log1p(blur_px.clip(0.25, 40)))
 
     def _lpmr(self, rigs: Array, defocus_px: Array) -> Array:
         """Calibrated log odds have twice their mean as variance. A scene's errors persist."""
@@ -76,6 +90,8 @@ class Subjects:
         setting_px = surfaces_px[0] - defocus_px
         self._defocus_px[used] = defocus_px
         self._rows[used] = first_row + table.row_at(side * setting_px)
+        if rig.faithful and len(surfaces_px) == 1:
+            self._softness_px[index] = 0.6 * table.sharpest_blur_px
         if rig.detent > 1:
             # A recorded sweep's frames differ in sharpness for reasons other than focus.
             self._rough[used] = rng.normal(0, log_uniform(rng, 0.003, 0.04), len(setting_px))
@@ -96,7 +112,7 @@ class Subjects:
         if rig.tolerance_px:
             close = abs(setting_px - setting_px[best]) <= rig.tolerance_px
             in_focus &= close | (sharpness >= _INDISTINGUISHABLE)
-        self._in_focus[used] = in_focus
+        self._in_focus[used], self._soft[used] = in_focus, sharpness < _SOFT
 
 
 def _subject_px(rig: Rig, rng: np.random.Generator) -> float:

@@ -38,13 +38,26 @@ class Table:
     """How much each cue varies from one frame to the next."""
 
     @cached_property
-    def interest(self) -> float:
-        """How often to practise on it. Lopsided peaks and second surfaces teach the most."""
+    def sharpest_blur_px(self) -> float:
+        """What the estimator reads at the peak."""
+        return float(np.expm1(self.cues[self.cues[:, cue.SHARPNESS].argmax(), cue.BLUR]))
+
+    @cached_property
+    def lopsidedness(self) -> float:
+        """From 0 for one symmetric peak to 1."""
         if len(self.surfaces_px) > 1:
-            return 1.5
+            return 1.0
         offsets_px = np.linspace(-10, 10, 41)
         around = np.exp(np.interp(self.surfaces_px[0] + offsets_px, self.fine_px, self.sharpness))
-        return float(1 + 1.5 * np.clip(abs(around - around[::-1]).max() / 0.3 - 0.3, 0, 1))
+        return float(np.clip(abs(around - around[::-1]).max() / 0.3 - 0.3, 0, 1))
+
+    @cached_property
+    def interest(self) -> float:
+        """How often to practise on it. Lopsided peaks teach the most.
+
+        Edited photographs are soft far more often than the things that people focus on.
+        """
+        return (1 + self.lopsidedness) / (1 + min((self.sharpest_blur_px / 3.2) ** 6, 9))
 
     def row_at(self, focus_px: Array) -> Array:
         """Fractional rows, kept clear of the ends that interpolation needs."""
@@ -69,7 +82,9 @@ class Library:
     def draw_table(self, sweep: int, rng: np.random.Generator, plain: bool) -> tuple[Table, int]:
         """One of a sweep's tables, and its first row. `plain` favours those with one clean peak."""
         tables = self.sweeps[sweep]
-        odds = list(accumulate(table.interest ** (-2 if plain else 1) for table in tables))
+        odds = list(
+            accumulate(table.interest / (1 + 8 * plain * table.lopsidedness) for table in tables)
+        )
         index = bisect(odds, rng.random() * odds[-1])
         return tables[index], self._first_rows[sweep][index]
 

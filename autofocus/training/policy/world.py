@@ -1,6 +1,6 @@
 """Random lenses and motors for the search to practise on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,15 +31,19 @@ class Rig:
     memory: LensMemory
     tolerance_px: float | None
     sign_strength: float
+    faithful: bool
+    """Whether the profile fits the lens, so that a frame's blur is right to a few per cent."""
     mirrored: bool
     bias: Array
 
     @classmethod
     def random(cls, rng: np.random.Generator) -> "Rig":
         calibrated = rng.random() < 0.27
-        range_px = log_uniform(rng, 12, 90) if calibrated else log_uniform(rng, 4, 100)
-        if rng.random() < 0.04:
+        range_px = log_uniform(rng, 12, 90) if calibrated else log_uniform(rng, 8, 100)
+        if (draw := rng.random()) < 0.04:
             range_px = log_uniform(rng, 100, 240)
+        elif draw < 0.11 and not calibrated:
+            range_px = log_uniform(rng, 3, 8)
         if not calibrated and rng.random() < 0.72:
             frames = round(max(log_uniform(rng, 7, 64), range_px / 5))
             detent = min_step = 100
@@ -49,32 +53,41 @@ class Rig:
             travel = round(log_uniform(rng, 1500, 20_000 if rng.random() < 0.85 else 60_000))
             min_step = max(1, round(travel / range_px * log_uniform(rng, 0.02, 0.35)))
         told, backlash = _knowledge(rng, travel, min_step, calibrated, detent > 1)
+        setting_px = range_px * _focus_curve(rng, frames, calibrated, uneven=detent > 1)
         memory = LensMemory()
-        if told.backlash is not None and rng.random() < (0.7 if calibrated else 0.3):
-            slope = np.log(range_px / travel) + rng.normal(0, 0.07 if rng.random() < 0.9 else 0.4)
-            memory = LensMemory(log_blur_per_step=slope, measured=True)
+        if told.backlash is not None and rng.random() < (0.75 if calibrated else 0.3):
+            error = 0.03 if calibrated and rng.random() < 0.8 else 0.2
+            halves = np.diff(np.interp([0, frames / 2, frames], np.arange(frames + 1), setting_px))
+            memory = LensMemory(
+                log_blur_per_step=np.log(range_px / travel) + rng.normal(0, error),
+                measured=True,
+                log_gain_ratio=np.clip(2 * np.log(halves[1] / halves[0]), -2, 2)
+                + rng.normal(0, 2 * error),
+            )
         bias = np.zeros(cue.CUE_COUNT)
         bias[cue.RINGS] = rng.normal(0, 0.25) * RING_TILT + rng.normal(0, 0.08, cue.RING_COUNT)
-        bias[cue.BLUR] = rng.normal(0, 0.05 if calibrated else 0.12)
+        bias[cue.BLUR] = rng.normal(0, 0.1)
         bias[cue.UNEVENNESS] = rng.normal(0, 0.02)
         return cls(
             Gears(travel, 0, backlash),
             detent,
             min_step,
             np.linspace(0, travel, frames + 1),
-            range_px * _focus_curve(rng, frames, calibrated, uneven=detent > 1),
+            setting_px,
             told,
             memory,
             (0.48 if rng.random() < 0.8 else rng.uniform(0.4, 1.1)) if calibrated else None,
             log_uniform(rng, 0.2, 2.5) if rng.random() < (0.8 if calibrated else 0.2) else 0.0,
+            calibrated and rng.random() < 0.8,
             rng.random() < 0.5,
             bias,
         )
 
     def forget(self) -> None:
         """Keep only what was measured, as if for a new `Focuser`."""
-        kept = self.memory.measured
-        self.memory = LensMemory(0, self.memory.log_blur_per_step * kept, kept)
+        self.memory = (
+            replace(self.memory, runs=0, reversing_runs=0) if self.memory.measured else LensMemory()
+        )
 
     def drive(self, steps: int) -> Moved:
         if self.detent == 1 and abs(steps) < self.min_step:
@@ -109,10 +122,10 @@ def _knowledge(
     """What the search is told of the motor, and the true backlash."""
     backlash = travel * rng.uniform(0, 0.09)
     draw = rng.random()
-    if draw < (0.06 if calibrated else 0.17):
+    if draw < (0.06 if calibrated else 0.18):
         return Motor(), backlash * (rng.random() < 0.75)
     position = 0 if rng.random() < (0.65 if calibrated else 0.94) else None
-    if calibrated or draw < 0.3:
+    if calibrated or draw < 0.28:
         backlash *= 0.5 * (not detented)
         return Motor(travel, position, min_step, round(backlash * rng.normal(1, 0.07))), backlash
     # Whoever knows the rest of a coarse motor would have mentioned backlash that mattered.
@@ -125,12 +138,14 @@ def _focus_curve(rng: np.random.Generator, frames: int, gentle: bool, uneven: bo
     """From 0 to 1 along the travel: no motor is linear, and no sweep's steps are even."""
     along = (np.arange(frames) + 0.5) / frames
     log_rate = rng.normal(0, 0.4 if gentle else 0.9 if rng.random() < 0.8 else 2) * along
-    log_rate += rng.normal(0, 0.04 if gentle else 0.3) * np.sin(
+    log_rate += rng.normal(0, 0.025 if gentle else 0.3) * np.sin(
         rng.uniform(3, 10) * along + rng.uniform(0, 7)
     )
     if uneven:
-        log_rate += rng.normal(0, log_uniform(rng, 0.05, 0.9), frames)
-        if rng.random() < 0.25:
+        log_rate += rng.normal(0, log_uniform(rng, 0.08, 0.9), frames)
+        if rng.random() < 0.3:
+            log_rate[rng.random(frames) < 0.12] += rng.uniform(0.6, 1.5)
+        if rng.random() < 0.2:
             log_rate[rng.random(frames) < rng.uniform(0.1, 0.5)] -= 2.5
         if rng.random() < 0.15:
             log_rate[abs(along - rng.integers(2)) < rng.uniform(0, 0.25)] -= 4
