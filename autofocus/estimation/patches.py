@@ -5,7 +5,6 @@ from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from autofocus.arrays import Array
 from autofocus.estimation.flattened import Flattened
@@ -27,9 +26,8 @@ class Patches:
     def cut(cls, frame: Array, corners: Array, profile: Profile) -> Self:
         if profile.input == "raw":
             corners = corners & ~1  # so that every patch starts on red
-        windows = sliding_window_view(frame, (PATCH_PX, PATCH_PX, *frame.shape[2:]))
-        pixels = windows[corners[:, 0], corners[:, 1]]
-        return cls(pixels.reshape(-1, PATCH_PX, PATCH_PX, *frame.shape[2:]), profile)
+        squares = [frame[y : y + PATCH_PX, x : x + PATCH_PX] for y, x in corners.tolist()]
+        return cls(np.array(squares), profile)
 
     def __len__(self) -> int:
         return len(self.pixels)
