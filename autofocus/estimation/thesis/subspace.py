@@ -49,7 +49,7 @@ class Subspace:
             sum(weighed_log_energy(basis) for basis in bases if basis.size)
             for bases in self._levels
         ]
-        return np.asarray(np.exp(logs).T)
+        return np.asarray(np.exp(np.array(logs)).T)
 
 
 def _decompose(blurs: Blurs, defocus_dioptres: float) -> tuple[Array, Array]:
