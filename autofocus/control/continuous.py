@@ -47,12 +47,10 @@ class ContinuousFocus:
         focuser: Searcher,
         subject: Subject = Region(),
         on_change: Callable[[], None] = lambda: None,
-        on_search: Callable[[Outcome], None] = lambda outcome: None,
     ) -> None:
         self._focuser = focuser
         self._subject = subject
         self._on_change = on_change
-        self._on_search = on_search
         self.state: State = "idle"
         self.reason: str | None = None
         self.pause_state: PauseState = "running"
@@ -107,7 +105,6 @@ class ContinuousFocus:
             self._set_state("scanning")
             search = self._focuser.search(self._subject, seen.time_s + _SEARCH_S)
             outcome, seen = yield from self._supervise(search, seen)
-            self._on_search(outcome)
         self._region = outcome.region
         if outcome.focused:
             self._vigil, self._failures = Vigil(self._focuser.estimator, outcome.region, seen), 0

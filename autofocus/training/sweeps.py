@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, fields
 from functools import partial
-from itertools import count
 from math import ceil, sqrt
 from pathlib import Path
 
@@ -12,13 +11,12 @@ import numpy as np
 from msgspec import structs
 
 from autofocus.arrays import Array
-from autofocus.errors import BadInput, BadProfile
+from autofocus.errors import BadInput
 from autofocus.estimation.estimator import Estimator
 from autofocus.estimation.network import Network
 from autofocus.estimation.posterior import Posterior
 from autofocus.estimation.readout import SIZES_PX, Readout, sign_inputs
 from autofocus.estimation.trained import load_arrays, save_arrays
-from autofocus.files import write_atomically
 from autofocus.profile.schema import Profile
 from autofocus.profile.store import load_profile, save_profile
 from autofocus.training.descent import Adam, cosine_rate, network_gradients
@@ -31,9 +29,13 @@ _FOLDS = 3
 _BATCH = 256
 _SIZE_UPDATES = 200
 _SIZE_RATE = 1e-4
+_WORTH_TUNING = 0.6  # the search learnt how the shipped filters read, and a small gain costs moves
 _SIGN_SAMPLES = 50_000  # shown to the network in all; more only learns the scenes by heart
 _FEWEST_SIGNED = 100
 _USEFUL_SIGN = 0.56
+_CAUTION = 0.3
+"""On the log odds. A cue learnt from a few scenes errs alike in all of a region's patches and in
+every frame of a search, and both of those are added up as if they were fresh evidence."""
 _PATCHES_PER_SAMPLE = 4  # they overlap by half each way
 
 
@@ -131,7 +133,7 @@ def _learn_size(
 
     before = error_px(blur_px(start, examples))
     tuned = _left_out(examples, lambda seen, held: blur_px(_tune(start, seen, rng), held))
-    if tuned is None or error_px(tuned) >= before:
+    if tuned is None or error_px(tuned) > _WORTH_TUNING * before:
         return start, before
     return _tune(start, examples, rng), error_px(tuned)
 
@@ -166,7 +168,10 @@ def _learn_sign(
         return start.sign, None
 
     def fit(seen: Examples) -> Network:
-        return fit_sign(seen, size, min(ceil(_SIGN_SAMPLES / len(seen.blur_px)), 30), rng)
+        network = fit_sign(seen, size, min(ceil(_SIGN_SAMPLES / len(seen.blur_px)), 30), rng)
+        network.weights[-1] *= _CAUTION
+        network.biases[-1] *= _CAUTION
+        return network
 
     def log_odds(network: Network, of: Examples) -> Array:
         return network(sign_inputs(of.luminance, of.colour, size(of.luminance)))[:, 0]
@@ -196,15 +201,5 @@ def _save(
         origins=profile.origins | {"sign_known": f"measured: {found} left out of the sweeps"},
     )
     saved = save_profile(trained, output)
-    _keep_copy(output / "best.npz")
     save_arrays(saved, "best", readout.to_arrays())
     return saved
-
-
-def _keep_copy(path: Path) -> None:
-    copies = (path.with_name(f"{path.name}.{number}") for number in count(1))
-    try:
-        if path.exists():
-            write_atomically(next(copy for copy in copies if not copy.exists()), path.read_bytes())
-    except OSError as error:
-        raise BadProfile(f"Cannot keep a copy of {path}: {error.strerror}.") from None
