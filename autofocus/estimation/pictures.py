@@ -88,11 +88,11 @@ def _scale_of(picture: Picture, profile: Profile) -> tuple[Scale, str | None]:
     optics = _optics_of(picture, profile, same_body)
     known = [value for value in optics.values() if value is not None]
     if len(known) < len(optics):
-        unknown = " or ".join(name for name, value in optics.items() if value is None)
+        unknown = ", ".join(name for name, value in optics.items() if value is None)
         height, width = picture.pixels.shape[:2]
         note = (
             f"Blur only: the file ({stated.camera or 'camera unknown'}, {width}x{height}) is not "
-            f"what {profile.name} was made for, and does not state its {unknown}."
+            f"what {profile.name} was made for, and does not state: {unknown}."
         )
         return Scale(None, sign_holds=False), note
     focal_mm, f_number, pitch_um = known

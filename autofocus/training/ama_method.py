@@ -38,11 +38,18 @@ def labelled_power(trials: Trials, profile: Profile, channels: Array) -> tuple[A
 
 
 def ama_for_optics(profile: Profile, pictures: Sequence[Array], count: int, seed: int) -> AmaMethod:
-    """At 65 levels, four times as close as the paper's: see docs/reproducing-the-paper.md."""
+    """Filters from 29 levels, and Gaussians at those and midway between them.
+
+    With Gaussians at the 29 alone, the test's score is better and any other defocus is misread.
+    """
     renderer = profile.renderer()
-    levels = np.linspace(-1, 1, 65) * paper_levels(renderer)[-1] / 0.875
+    levels = np.linspace(-1, 1, 57) * paper_levels(renderer)[-1]
     trials = Trials.render(renderer, pictures, count, seed=seed, levels_dioptres=levels)
-    return fit_ama(*labelled_power(trials, profile, RED_GREEN), RED_GREEN, group=4)
+    power, labels, levels_px = labelled_power(trials, profile, RED_GREEN)
+    coarse = labels % 2 == 0
+    filters = fit_ama(power[coarse], labels[coarse] // 2, levels_px[::2], RED_GREEN, 4).filters
+    gaussians = Gaussians.fit(stimuli(power) @ filters, labels, NOISE.var0)
+    return AmaMethod(levels_px, RED_GREEN, filters, gaussians)
 
 
 def ama_for_any_camera(batches: Iterable[Batch]) -> AmaMethod:

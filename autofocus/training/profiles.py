@@ -54,9 +54,9 @@ class Training:
         scenes = Scenes(self.photos, generated, rng)
         best = self._best(profile, scenes, rng)
         pictures = self.photos or scenes.generated
-        per_level = min(self.patches // 200 + 20, PATCHES)
+        per_level = min(self.patches // 300 + 15, PATCHES)
         if profile.has_optics:
-            ama = ama_for_optics(profile, pictures, per_level, self.seed)
+            ama = ama_for_optics(profile, pictures, 2 * per_level, self.seed)
         else:
             rng = np.random.default_rng(self.seed)
             ama = ama_for_any_camera(rendered_batches(profile, scenes, per_level, rng))
