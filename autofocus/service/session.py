@@ -8,7 +8,6 @@ from typing import Protocol, TypeVar
 
 from autofocus.camera.protocol import Camera, Identifiable, Identity
 from autofocus.control.continuous import ContinuousFocus
-from autofocus.control.controller import Outcome
 from autofocus.control.routine import Interrupted, Routine, look
 from autofocus.errors import AutofocusError, BadFrame, BadProfile
 from autofocus.estimation.estimator import Estimator
@@ -22,7 +21,7 @@ from autofocus.service.replies import Message, explain, focus_reply
 from autofocus.service.requests import subject_from_wire, subject_to_wire
 from autofocus.service.settings import Settings
 from autofocus.service.state import StateBoard
-from autofocus.service.telemetry import Telemetry
+from autofocus.service.telemetry import PublishingFocuser, Telemetry
 
 _Result = TypeVar("_Result")
 _log = logging.getLogger(__name__)
@@ -66,11 +65,9 @@ class Session:
             previous.focuser.estimator if previous and previous.identity == self.identity else None
         )
         estimator: Estimator = workspace.estimator or kept or _estimator_for(self.identity)
-        self.focuser: Focuser = Focuser(camera, estimator, getattr(camera, "motor", None))
+        self.focuser: Focuser = PublishingFocuser(camera, estimator, self._events)
         self.focuser.observer = Telemetry(estimator, self._events, self._board, workspace.jobs)
-        self.follower = ContinuousFocus(
-            self.focuser, self.subject, self._show_follower, self._publish_search
-        )
+        self.follower = ContinuousFocus(self.focuser, self.subject, self._show_follower)
         if self._board.now.pause_state != "running":
             self.follower.pause()
         self.aim: Aim | None = Aim()
@@ -190,11 +187,6 @@ class Session:
             "Focused" if result.focused else f"Not focused ({result.reason})",
             *(result.moves, result.frames, result.seconds),
         )
-
-    def _publish_search(self, outcome: Outcome) -> None:
-        ending = {"reason": outcome.reason, "message": explain(outcome.reason)}
-        region = subject_to_wire(outcome.region)
-        self._events.publish("search", {**ending, "region": region, "decisions": outcome.decisions})
 
     def _show_follower(self) -> None:
         if self._board.now.mode == "continuous":
