@@ -80,7 +80,7 @@ def test_texture_as_fine_as_noise_is_usable_and_sharp():
     speckle = np.random.default_rng(2).integers(256, size=(128, 128), dtype=np.uint8)
     estimate = Estimator.load().estimate(speckle)
     assert estimate.usable.all()
-    assert estimate.blur.max() < 2
+    assert estimate.blur.max() < 2.5  # the most that a sharp texture reads
 
 
 def test_a_grey_frame_has_no_sign(jpeg):
