@@ -75,7 +75,7 @@ def _library() -> Check:
             )
     except (ChildLost, AutofocusError):
         cure = "Run `pip install --force-reinstall gphoto2`."
-        return Check("libgphoto2", "failed", f"It does not load, or lacks its Nikon driver. {cure}")
+        return Check("libgphoto2", "failed", f"It or one of its drivers does not load. {cure}")
 
 
 def _profile(name: str) -> Check:

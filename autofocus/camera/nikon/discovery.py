@@ -1,5 +1,6 @@
 """Finding a camera with libgphoto2, and keeping the library away from the user's own settings."""
 
+import ctypes
 import difflib
 import os
 from collections.abc import Iterator
@@ -15,6 +16,9 @@ from autofocus.errors import BadInput, CameraError, NoCamera
 
 D700_MODEL = "Nikon DSC D700 (PTP mode)"
 PLUG_IN = "Plug it in, turn it on, and check the set-up with `autofocus doctor`."
+_NO_DRIVER = (
+    "libgphoto2 cannot load its port driver ({}). Run `pip install --force-reinstall gphoto2`."
+)
 
 # Shoot to memory and never refocus; and do not serve properties from a cache 2 s old.
 _SETTINGS = "ptp2=capturetarget=sdram\nptp2=autofocus=off\nptp2=cachetime=0\n"
@@ -38,6 +42,7 @@ def isolated_library(port: str) -> Iterator[None]:
             os.environ["IOLIBS"] = home
             for driver in Path(_WHEEL_DRIVERS).iterdir():
                 if driver.stem in drivers:
+                    _load_in_place(driver)
                     Path(home, driver.name).symlink_to(driver)
         try:
             yield
@@ -45,8 +50,18 @@ def isolated_library(port: str) -> Iterator[None]:
             os.environ.update(HOME=os.devnull, XDG_CONFIG_HOME=os.devnull)
 
 
+def _load_in_place(driver: Path) -> None:
+    """A driver finds libusb by a path relative to its own, which leads nowhere from a link."""
+    try:
+        ctypes.CDLL(str(driver))
+    except OSError as error:
+        raise CameraError(_NO_DRIVER.format(error)) from None
+
+
 def library_version() -> str:
-    """Raises if the library cannot load its driver for the D700."""
+    """Raises if the library cannot load its drivers for USB and the D700."""
+    with isolated_library("usb:"):
+        _ports()
     _abilities(D700_MODEL)
     return f"{gp.gp_library_version(gp.GP_VERSION_SHORT)[0]}, through gphoto2 {gp.__version__}"
 
@@ -122,5 +137,8 @@ def _catalogue() -> Any:
 
 def _ports() -> Any:
     ports = gp.PortInfoList()
-    ports.load()
+    try:
+        ports.load()
+    except gp.GPhoto2Error as error:
+        raise CameraError(_NO_DRIVER.format(error.string)) from None
     return ports

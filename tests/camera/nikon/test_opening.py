@@ -7,6 +7,7 @@ import subprocess
 import gphoto2 as gp
 import pytest
 
+from autofocus.camera.nikon import discovery
 from autofocus.camera.nikon import properties as nikon
 from autofocus.camera.nikon.camera import open_nikon
 from autofocus.camera.nikon.discovery import D700_MODEL, choose
@@ -102,6 +103,21 @@ def test_a_body_without_live_view_or_drive_is_told_what_it_lacks(monkeypatch, tm
         open_nikon()
     with pytest.raises(NoCamera, match=r"no camera at usb:999,999.*D750"):
         open_nikon("usb:999,999")
+
+
+def test_the_real_usb_driver_loads_and_looks_for_cameras():
+    with pytest.raises(NoCamera, match="no camera at usb:999,999"):
+        open_nikon("usb:999,999")
+
+
+@pytest.mark.parametrize("files", [[], ["usb1.so"]])
+def test_a_missing_or_damaged_usb_driver_gets_its_cure(monkeypatch, tmp_path, files):
+    for name in files:
+        (tmp_path / name).write_text("not a library")
+    monkeypatch.setattr(discovery, "_WHEEL_DRIVERS", str(tmp_path))
+    monkeypatch.setenv("IOLIBS", os.environ["IOLIBS"])  # so that it is put back
+    with pytest.raises(CameraError, match="force-reinstall"):
+        discovery.library_version()
 
 
 def test_an_unknown_model_gets_the_full_name(body):
