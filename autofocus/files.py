@@ -1,17 +1,47 @@
 """Writing a file so that a crash leaves the old one or the new one, never half of either."""
 
 import os
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from tempfile import NamedTemporaryFile
+from secrets import token_hex
+from tempfile import TemporaryFile
+
+from autofocus.errors import BadInput
 
 
-def write_atomically(path: Path, data: bytes) -> None:
+def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
+    """A new file's permissions follow the umask. One that is replaced gains none."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as draft:
-        try:
-            draft.write(data)
-            draft.flush()
-            os.fsync(draft.fileno())
-            Path(draft.name).replace(path)
-        finally:
-            Path(draft.name).unlink(missing_ok=True)
+    mode = 0o600 if private else path.stat().st_mode & 0o666 if path.exists() else 0o666
+    draft = path.with_name(f".draft-{token_hex(8)}")
+    try:
+        with open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    with suppress(OSError):  # the file is in place, and not every file system syncs folders
+        sync_folder(path.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    """A new file's name is on the disk only once its folder has been synced."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def check_writable(folder: Path) -> None:
+    """Call this before long work, whose result would be lost. The folder need not exist yet."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    try:
+        TemporaryFile(dir=existing).close()
+    except OSError as error:
+        raise BadInput(
+            f"Cannot write in {existing}: {error.strerror}. Choose another folder."
+        ) from None

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from autofocus.errors import AutofocusError, BadInput
-from autofocus.files import write_atomically
+from autofocus.files import check_writable, write_atomically
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 CHANNEL_COLOURS = {"red": "#c8332b", "green": "#1b8a4a", "blue": "#2a62c9", "grey": "#444444"}
-_FORMATS = ("png", "svg", "pdf", "jpg", "jpeg")
+_MARK = "A figure drawn by autofocus"
+_MARKING_BY_FORMAT: dict[str, dict[str, Any]] = {
+    **{kind: {"metadata": {"Creator": _MARK}} for kind in ("png", "svg", "pdf")},
+    **{kind: {"pil_kwargs": {"comment": _MARK}} for kind in ("jpg", "jpeg")},
+}
 
 
 class MissingExtra(AutofocusError):
@@ -32,15 +36,27 @@ def new_figure(width_in: float = 8.0, height_in: float = 5.0) -> Figure:
     return Figure(figsize=(width_in, height_in), dpi=130, layout="constrained")
 
 
-def figure_format(path: Path) -> str:
-    """Call this before long work, so that a mistyped name does not waste it."""
-    kind = path.suffix.lower().lstrip(".")
-    if kind not in _FORMATS:
-        raise BadInput(f"Cannot draw into {path}. End its name in one of: {', '.join(_FORMATS)}.")
-    return kind
+def check_figure_path(path: Path) -> None:
+    """Call this before long work, on a name that the user gave.
+
+    A slip such as `--map *.jpg` names a photograph, so only our own figures may be drawn over.
+    """
+    _format(path)
+    if path.exists() and not (path.is_file() and _MARK.encode() in path.read_bytes()):
+        raise BadInput(f"{path} exists already, and is no figure of ours. Name another file.")
+    check_writable(path.parent)
+    new_figure()  # so that a missing matplotlib is named now
 
 
 def save_figure(figure: Figure, path: Path) -> None:
-    stream = BytesIO()
-    figure.savefig(stream, format=figure_format(path))
+    stream, kind = BytesIO(), _format(path)
+    figure.savefig(stream, format=kind, **_MARKING_BY_FORMAT[kind])
     write_atomically(path, stream.getvalue())
+
+
+def _format(path: Path) -> str:
+    kind = path.suffix.lower().lstrip(".")
+    if kind not in _MARKING_BY_FORMAT:
+        kinds = ", ".join(_MARKING_BY_FORMAT)
+        raise BadInput(f"Cannot draw into {path}. End its name in one of: {kinds}.")
+    return kind

@@ -17,8 +17,8 @@ from autofocus.cli.signals import stop_on_signals
 from autofocus.control.measure import LensMeasurement
 from autofocus.control.measure_rig import MeasurementFailed
 from autofocus.control.routine import Interrupted
-from autofocus.errors import BadInput
 from autofocus.estimation.estimator import Estimator
+from autofocus.files import check_writable
 from autofocus.focuser import Focuser
 from autofocus.lenses import lens_folder
 from autofocus.profile.schema import Profile
@@ -60,8 +60,8 @@ def lens(
     guided = sys.stdin.isatty()
     scenes = (_GUIDED_SCENES if guided else 1) if scenes is None else scenes
     output = user_folder(profile) if profile else None
-    if record and record.exists() and not record.is_dir():
-        raise BadInput(f"{record} is a file. Give --record a folder.")
+    if record:
+        check_writable(record)
     with camera_opener(camera, model) as opener, closing(opener()) as body:
         identity = body.identity() if isinstance(body, Identifiable) else None
         start = _starting_profile(identity)

@@ -10,7 +10,7 @@ from autofocus.calibration.doctor_setup import check_setup
 from autofocus.cli.cameras import CameraModel, CameraSpec, OpenCamera, camera_opener
 from autofocus.cli.output import JsonFlag, print_fields, print_json, print_table, progress, say
 from autofocus.errors import AutofocusError, BadInput, CameraError, NoCamera
-from autofocus.files import write_atomically
+from autofocus.files import check_writable, write_atomically
 from autofocus.focuser import Focuser
 from autofocus.plain import to_json
 
@@ -40,7 +40,7 @@ def doctor(
     """
     path = _report_path(output)
     checks = check_setup()
-    findings, absence = _examine(camera, model)
+    findings, absence = _examine(camera, model, path)
     report = {"format_version": FORMAT_VERSION, "checks": checks, "camera": findings or None}
     if findings:
         # The home folder's name is often its owner's.
@@ -73,9 +73,12 @@ def _report_path(output: Path | None) -> Path:
     return output
 
 
-def _examine(spec: str, model: str | None) -> tuple[dict[str, Finding], CameraError | None]:
+def _examine(
+    spec: str, model: str | None, report: Path
+) -> tuple[dict[str, Finding], CameraError | None]:
     try:
         with camera_opener(spec, model) as opener, closing(opener()) as camera:
+            check_writable(report.parent)
             return _measure(camera), None
     except CameraError as error:
         return {}, error

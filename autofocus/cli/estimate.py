@@ -27,7 +27,7 @@ from autofocus.estimation.method import MethodName
 from autofocus.estimation.pictures import Reading, reading_of
 from autofocus.imagefiles.picture import BadImage
 from autofocus.imagefiles.reader import read_picture
-from autofocus.plots import figure_format, new_figure, save_figure
+from autofocus.plots import check_figure_path, save_figure
 from autofocus.region import Region
 
 _POINTS_ACROSS_MAP = 80
@@ -63,7 +63,7 @@ def estimate(
     *,
     profile: str = "generic",
     method: MethodName = "best",
-    region: list[str] | None = None,
+    region: Annotated[list[str] | None, Parameter(allow_leading_hyphen=True)] = None,
     focus_distance: float | None = None,
     map_path: Annotated[Path | None, Parameter(name="--map")] = None,
     stride: int | None = None,
@@ -131,12 +131,10 @@ def _check(focus_distance: float | None, stride: int | None, *, one_format: bool
 def _map_paths(path: Path | None, images: list[Path]) -> list[Path | None]:
     if path is None:
         return [None] * len(images)
-    figure_format(path)
-    new_figure()  # so that a missing matplotlib is named before any work
-    numbered = [path.with_stem(f"{path.stem}-{n + 1}") for n in range(len(images))]
+    numbered = [path.parent / f"{path.stem}-{n + 1}{path.suffix}" for n in range(len(images))]
     paths = numbered if len(images) > 1 else [path]
-    if clashes := {each.resolve() for each in paths} & {each.resolve() for each in images}:
-        raise BadInput(f"The map would overwrite the picture {min(clashes)}. Name another file.")
+    for each in paths:
+        check_figure_path(each)
     return list(paths)
 
 

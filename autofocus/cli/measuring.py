@@ -15,7 +15,7 @@ from autofocus.calibration.shots import Shot, TiffLevels, read_shot
 from autofocus.cli.output import JsonFlag, print_json, print_table, progress, say, warn
 from autofocus.errors import BadInput
 from autofocus.imagefiles.picture import Picture
-from autofocus.plots import MissingExtra, figure_format, new_figure, save_figure
+from autofocus.plots import MissingExtra, check_figure_path, save_figure
 from autofocus.profile.store import training_command
 
 if TYPE_CHECKING:
@@ -59,8 +59,7 @@ class Measuring:
         self._sensor_size = _parse_size(options.sensor_size)
         self.draft = Draft.open(options.profile, options.base)
         if options.plot:
-            figure_format(options.plot)
-            new_figure()
+            check_figure_path(options.plot)
 
     def describe_sensor(self, picture: Picture | None) -> None:
         self.draft.describe_sensor(picture, self._options.pixel_pitch, self._sensor_size)
@@ -71,8 +70,6 @@ class Measuring:
         """One in memory at a time. The first describes the sensor."""
         if not paths:
             raise BadInput("No files were given. Name the raw files or linear TIFFs.")
-        if (plot := self._options.plot) and plot.resolve() in {path.resolve() for path in paths}:
-            raise BadInput(f"--plot would overwrite the photograph {plot}. Choose another name.")
         with progress("Measuring", len(paths)) as advance:
             for index, path in enumerate(paths):
                 shot = read_shot(path, self._options.levels)

@@ -1,7 +1,6 @@
 """`autofocus train`: filters for any profile, from simulation or from real sweeps."""
 
 import math
-import tempfile
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
@@ -12,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from autofocus.cli.output import JsonFlag, print_fields, print_json, progress
 from autofocus.errors import BadInput
+from autofocus.files import check_writable
 from autofocus.profile.schema import Profile
 from autofocus.profile.store import SHIPPED, load_profile
 from autofocus.training.photos import load_photos
@@ -64,7 +64,9 @@ def train(
     if seed < 0:
         raise BadInput(f"The seed must be 0 or more, not {seed}.")
     source = load_profile(profile)
-    _check_writable(output)
+    if output.resolve().is_relative_to(SHIPPED):
+        raise BadInput(f"{output} is among the shipped profiles. Choose a folder of your own.")
+    check_writable(output)
     # The products are too small to share out, and one thread gives the same sums everywhere.
     with threadpool_limits(1):
         if sweeps:
@@ -74,19 +76,6 @@ def train(
             count = DEFAULT_PATCHES if patches is None else patches
             result = _simulate(source, output, photos, count, seed)
     (print_json if json else print_fields)(result)
-
-
-def _check_writable(output: Path) -> None:
-    """Found out now, and not after minutes of work."""
-    if output.resolve().is_relative_to(SHIPPED):
-        raise BadInput(f"{output} is among the shipped profiles. Choose a folder of your own.")
-    existing = next(path for path in (output, *output.absolute().parents) if path.exists())
-    try:
-        tempfile.TemporaryFile(dir=existing).close()
-    except OSError as error:
-        raise BadInput(
-            f"Cannot write in {existing}: {error.strerror}. Give --output another folder."
-        ) from None
 
 
 def _simulate(

@@ -14,6 +14,7 @@ from platformdirs import user_state_path
 
 from autofocus.camera.protocol import Photograph
 from autofocus.errors import AutofocusError
+from autofocus.files import sync_folder
 
 _FIRST_GUESS_BYTES = 100_000_000
 """A shot's size before any has been seen: raw plus JPEG from a 45-megapixel body."""
@@ -72,7 +73,7 @@ class PhotoStore:
         folder = self.folder / f"{name}_{1 + _highest_number(self.folder, name):04d}"
         try:
             folder.mkdir()
-            _sync_folder(self.folder)
+            sync_folder(self.folder)
         except OSError as error:
             raise CannotSave(f"Cannot make {folder}: {error.strerror}. Try again.") from None
         return folder
@@ -125,7 +126,7 @@ def _write_files(shot: _Shot, stem: str) -> list[Path]:
                 file.write(photograph.data)
                 file.flush()
                 os.fsync(file.fileno())
-        _sync_folder(shot.folder)
+        sync_folder(shot.folder)
     except OSError:
         for path in written:
             path.unlink(missing_ok=True)
@@ -145,12 +146,3 @@ def _unused_path(folder: Path, stem: str, camera_name: str) -> Path:
     suffix = extension[0].lower() if extension else ".bin"
     stems = itertools.chain([stem], (f"{stem}-{copy}" for copy in itertools.count(2)))
     return next(path for each in stems if not (path := folder / f"{each}{suffix}").exists())
-
-
-def _sync_folder(folder: Path) -> None:
-    """A new file's name is on the disk only once its folder has been synced."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -105,6 +105,13 @@ def test_an_existing_report_is_never_overwritten(capsys, tmp_path):
     assert "exists already" in printed["error"]["message"]
 
 
+def test_a_report_that_cannot_be_written_is_refused_before_measuring(capsys, tmp_path):
+    (tmp_path / "file").touch()
+    status, printed = run(capsys, "--camera", "sim", "--output", tmp_path / "file" / "report.json")
+    assert status == 2
+    assert "Cannot write in" in printed["error"]["message"]
+
+
 def test_a_usb_camera_that_cannot_be_opened_gets_its_udev_rule(tmp_path):
     for name, number, kind in (("1-1", 5, "06"), ("1-2", 6, "03")):
         device = tmp_path / "sys/bus/usb/devices" / name

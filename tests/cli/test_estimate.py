@@ -134,6 +134,13 @@ def test_a_map_is_drawn(frame, tmp_path):
     assert read_picture(tmp_path / "map.png").pixels.shape[1] > 640
 
 
+def test_a_map_never_replaces_another_photograph(frame, tmp_path):
+    other = tmp_path / "other.jpg"
+    other.write_bytes(frame.read_bytes())
+    assert main(["estimate", "--map", str(other), str(frame)]) == 2
+    assert other.read_bytes() == frame.read_bytes()
+
+
 @pytest.mark.parametrize(
     "arguments",
     [

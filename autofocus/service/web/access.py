@@ -77,7 +77,7 @@ def stored_token() -> str:
     """Made at first use and then kept, so that a phone's bookmark outlives a restart."""
     path = token_file()
     if not path.exists():
-        write_atomically(path, f"{secrets.token_hex(_TOKEN_BYTES)}\n".encode())
+        write_atomically(path, f"{secrets.token_hex(_TOKEN_BYTES)}\n".encode(), private=True)
     token = path.read_bytes().strip()
     if not _TOKEN.fullmatch(token):
         raise BadInput(
