@@ -1,3 +1,7 @@
+from typing import Annotated
+
+from cyclopts import Parameter
+
 from autofocus.cli.connection import AddressOption, KeysOption, cancelling
 from autofocus.cli.output import JsonFlag, counted, parse_region, print_json, say, warn
 from autofocus.service.client import Client
@@ -5,7 +9,7 @@ from autofocus.service.client import Client
 
 def stack(
     *,
-    region: str = "0,0,1,1",
+    region: Annotated[str, Parameter(allow_leading_hyphen=True)] = "0,0,1,1",
     name: str = "stack",
     timeout: float = 1800.0,
     address: AddressOption = None,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -14,7 +14,7 @@ from autofocus.errors import AutofocusError, BadInput, CameraError, NoCamera, No
 from autofocus.plain import to_json
 from autofocus.region import Region, Subject
 from autofocus.service.addresses import Address, TcpPort, parse_address
-from autofocus.service.requests import CameraRequest, Mode, parse_request, subject_to_wire
+from autofocus.service.requests import CameraRequest, Mode, parse_request, region_to_wire
 
 if TYPE_CHECKING:
     from autofocus.service.keys import ClientKeys
@@ -175,8 +175,11 @@ class Client:
         return reply
 
 
-def _wire(subject: Subject | None) -> object:
-    return None if subject is None else subject_to_wire(subject)
+def _wire(subject: object) -> object:
+    """Anything but a `Region` goes as it is, for the request's parser to take or refuse."""
+    if isinstance(subject, Sequence) and not isinstance(subject, str):
+        return list(map(_wire, subject))
+    return region_to_wire(subject) if isinstance(subject, Region) else subject
 
 
 def _as_error(described: dict[str, Any]) -> AutofocusError:

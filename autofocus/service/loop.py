@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from autofocus.camera.nikon.errors import CameraInUse
-from autofocus.errors import AutofocusError, NoCamera
+from autofocus.errors import AutofocusError, BadInput, NoCamera
 from autofocus.service.jobs import Job
 from autofocus.service.measuring import Measurer
 from autofocus.service.replies import InternalError, describe, stops_frames
@@ -86,7 +86,7 @@ class CameraLoop:
                 camera.close()
 
     def _recover(self, error: AutofocusError) -> None:
-        if isinstance(error, CameraInUse) and not self._connections:
+        if isinstance(error, CameraInUse | BadInput) and not self._connections:
             self.fatal = error
         else:
             self._warn_once(str(error))

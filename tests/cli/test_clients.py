@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+import autofocus as af
 from autofocus.cli.main import main
 from autofocus.service.addresses import parse_address
 from autofocus.service.server import Server
@@ -45,6 +46,19 @@ def test_the_small_commands(rig, run):
     assert list(run("positions --json")[1]["positions"]) == ["door"]
     assert run("mode continuous --region auto --json")[1]["region"] == "auto"
     assert "paused" in run("mode pause")[1]
+
+
+def test_the_client_takes_a_region_as_bare_numbers(rig):
+    with af.Client() as client:
+        assert client.mode("continuous", (0, 0, 0.5, 1)).region == [0, 0, 0.5, 1]
+        with pytest.raises(af.AutofocusError, match="outside the frame"):
+            client.focus([100, 100, 64, 64])
+
+
+@pytest.mark.parametrize("command", ["focus", "stack", "estimate a.jpg"])
+def test_a_negative_region_is_not_taken_for_an_option(run, command):
+    status, text = run(f"{command} --region -0.1,0,1,1")
+    assert (status, "outside the frame" in text) == (2, True)
 
 
 def test_a_time_lapse_carries_on_past_a_failed_shot(rig, run):

@@ -96,6 +96,7 @@ def test_a_rival_is_refused_and_a_killed_daemon_loses_nothing(body, private_home
     ("options", "cause"),
     [
         ("--camera webcam", "not a camera"),
+        ("--camera usb:999,999 --model D7OO", "no model"),
         ("--camera sim --profile missing", "no profile"),
         ("--camera sim --config missing.yaml", "missing.yaml"),
         # The camera is refused too, so nothing listens even if the keys go unchecked.
