@@ -21,9 +21,8 @@ LEVEL = 1
 SIZE = 2
 BLUR = 3
 LPMR = 4
-FINENESS = 5
-UNEVENNESS = 6
-RINGS = slice(7, 7 + RING_COUNT)
+UNEVENNESS = 5
+RINGS = slice(6, 6 + RING_COUNT)
 CELLS = slice(RINGS.stop, RINGS.stop + CELLS_ACROSS**2)
 CUE_COUNT = CELLS.stop
 
@@ -47,7 +46,6 @@ def patch_cues(patch: Array, blur_px: float, lpmr: float) -> Array:
     cues[SIZE] = np.log(grey.size) / 2
     cues[BLUR] = np.log1p(blur_px)
     cues[LPMR] = np.clip(lpmr, -6, 6)
-    cues[FINENESS] = mean_fineness
     cues[UNEVENNESS] = np.sqrt(share @ (fineness - mean_fineness) ** 2)
     cues[RINGS] = np.log((_ring_densities(grey) + _FLOOR_LEVELS2) / level**2)
     cues[CELLS] = np.log(fine / level**2)
@@ -58,6 +56,12 @@ def log_sharpness(patch: Array) -> float:
     """Hann-weighted Sobel energy over the squared mean level: `SHARPNESS`, by itself."""
     grey = luminance(patch)
     return float(np.log((_cell_energies(grey).sum() + _FLOOR_LEVELS2) / (grey.mean() + 2.0) ** 2))
+
+
+def cell_shares() -> Array:
+    """How much of the window each cell covers."""
+    across = _cell_weights(128).sum(axis=1)
+    return np.outer(across, across).ravel()
 
 
 def difference(cues: Array, others: Array) -> Array:
@@ -79,7 +83,7 @@ def luminance(patch: Array) -> Array:
     grey = patch.astype(np.float32)
     if patch.dtype == np.uint16:
         grey /= 257
-    return grey @ LUMA_WEIGHTS if grey.ndim == 3 else grey
+    return np.asarray(grey @ LUMA_WEIGHTS if grey.ndim == 3 else grey)
 
 
 def _cell_energies(grey: Array) -> Array:
@@ -95,9 +99,9 @@ def _cell_energies(grey: Array) -> Array:
 
 
 def _shrink_by_4(grey: Array) -> Array:
-    rows, columns = (length // 4 * 4 for length in grey.shape)
-    tall = sum(grey[offset:rows:4] for offset in range(4))
-    return np.asarray(sum(np.asarray(tall)[:, offset:columns:4] for offset in range(4))) / 16
+    rows, columns = (length // 4 for length in grey.shape)
+    blocks = grey[: 4 * rows, : 4 * columns].reshape(rows, 4, columns, 4)
+    return np.asarray(blocks.sum(axis=1) @ np.full(4, 1 / 16, np.float32))
 
 
 def _ring_densities(grey: Array) -> Array:

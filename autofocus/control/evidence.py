@@ -53,7 +53,7 @@ class Evidence:
         self.looks += 1
         if self.samples and None in (odometer.min_step, odometer.backlash):
             last = self.samples[-1]
-            idle = cue.difference(cues, last.cues) < _SAME_PICTURE
+            idle = bool(cue.difference(cues, last.cues) < _SAME_PICTURE)
             self.idle_steps = idle * (self.idle_steps + abs(new.reading - last.reading))
         # A frame that only repeats an earlier one would crowd out its neighbours.
         apart = self.resolution / 2

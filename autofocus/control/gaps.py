@@ -16,7 +16,7 @@ from autofocus.arrays import Array
 from autofocus.control import cues as cue
 from autofocus.control.evidence import Evidence
 from autofocus.control.motor import FAR, NEAR
-from autofocus.control.trends import blur_trend, sharpness_trend
+from autofocus.control.trends import Slope, blur_trend, sharpness_trend
 
 FILTER_COUNT = 4
 SLOTS = 6
@@ -27,13 +27,14 @@ def _columns(*widths: int) -> list[slice]:
     return [slice(*ends) for ends in pairwise(accumulate(widths, initial=0))]
 
 
-MAGNITUDE, SIGN, COMPARISON, _ARRIVAL, _OFFSET = _columns(FILTER_COUNT + 2, 1, 11, 3, 3)
+MAGNITUDE, SIGN, COMPARISON, _ARRIVAL, _OFFSET = _columns(FILTER_COUNT + 3, 1, 12, 3, 3)
 SLOT_WIDTH = _OFFSET.stop
 FRAMES, SHARPNESS_TREND, BLUR_TREND, _PLACE, _SITUATION = _columns(
     SLOTS * SLOT_WIDTH, 13, 10, 7, 23
 )
 ROW_WIDTH = _SITUATION.stop
 
+_CELL_SHARES = cue.cell_shares()
 _BANDS = np.repeat(np.eye(6, dtype=np.float32), [3, 2, 2, 2, 2, 3], axis=0)
 _BANDS /= _BANDS.sum(axis=0)
 
@@ -67,7 +68,7 @@ def describe(searches: Sequence[Evidence], filters: Array) -> Gaps:
     frames[:-1, _ARRIVAL] = [row for evidence in searches for row in _arrivals(evidence)]
 
     scales = np.array([_scales(evidence) for evidence in searches])[owner]
-    span, reading, resolution, blur_per_step, bend = scales[:, :5].T
+    span, reading, resolution, blur_per_step, bend, slope_error, straightness = scales[:, :7].T
     middles, widths = edges.mean(axis=1), edges[:, 1] - edges[:, 0] + span / 500
     present = slots >= 0
     offsets = np.array([sample.reading for sample in samples])[slots] - middles[:, None]
@@ -78,7 +79,7 @@ def describe(searches: Sequence[Evidence], filters: Array) -> Gaps:
     described[..., _OFFSET] = np.dstack(
         [2 * in_spans, np.arcsinh(in_gaps), present * (np.log(clearance + 0.01) / 2 + 1)]
     )
-    rooms = scales[:, 5:] - np.outer(middles - reading, [NEAR, NEAR, FAR, FAR])
+    rooms = scales[:, 7:] - np.outer(middles - reading, [NEAR, NEAR, FAR, FAR])
     log_sharpness = cues[slots[:, :4], cue.SHARPNESS] - sharpest[owner, cue.SHARPNESS, None]
     apart = cue.difference(cues[slots[:, :3]], cues[slots[:, 1:4]])
     likeness = (present[:, :3] & present[:, 1:4]) * np.log1p(0.3 / (apart + 0.005)) / 2
@@ -90,9 +91,8 @@ def describe(searches: Sequence[Evidence], filters: Array) -> Gaps:
         [sharpness_trend(in_gaps, log_sharpness, present), likeness]
     )
     blur_per_gap = blur_per_step * np.exp(bend * (middles - reading)) * widths
-    rows[:, BLUR_TREND], guesses = blur_trend(
-        in_gaps[:, :4], blurs_px, present, blur_per_gap, bend * widths
-    )
+    slope = Slope(blur_per_gap, slope_error, bend * widths, straightness)
+    rows[:, BLUR_TREND], guesses = blur_trend(in_gaps[:, :4], blurs_px, present[:, :4], slope)
     rows[:, _PLACE] = np.column_stack(
         [
             np.log(widths / span) + 2,
@@ -140,11 +140,13 @@ def _describe_frames(frames: Array, cues: Array, sharpest: Array, filters: Array
     cells, best_cells = (
         np.exp(each[:, cue.CELLS] - sharpest[:, cue.SHARPNESS, None]) for each in (cues, sharpest)
     )
+    densities = cues[:, cue.CELLS] - np.log(_CELL_SHARES)
     frames[:, MAGNITUDE] = np.column_stack(
         [
             spectrum_shape(cues) @ filters[:-1] + filters[-1],
             1.5 * (cues[:, cue.BLUR] - 1.5),
             4 * (cues[:, cue.UNEVENNESS] - 0.25),
+            2 * np.sqrt(np.abs(cues[:, cue.SHARPNESS] - densities @ _CELL_SHARES)) - 1,
         ]
     )
     frames[:, SIGN] = cues[:, cue.LPMR, None] / 2
@@ -157,6 +159,7 @@ def _describe_frames(frames: Array, cues: Array, sharpest: Array, filters: Array
             # A cell that is sharper here than in the sharpest frame betrays a second surface.
             4 * np.sqrt(np.maximum(cells - best_cells, 0).sum(axis=1)),
             np.arcsinh(3 * change[:, cue.CELLS].max(axis=1)),
+            6 * np.clip(4 * change[:, cue.CELLS] - 0.2, 0, 1) @ _CELL_SHARES,
         ]
     )
 
@@ -180,6 +183,8 @@ def _scales(evidence: Evidence) -> tuple[float, ...]:
         evidence.resolution,
         (memory.blur_px_per_step or 0) * exp(memory.log_gain_ratio * off_centre),
         memory.log_gain_ratio / span,
+        (0.03 if odometer.homed else 0.12) if memory.measured else 0.35,
+        0.15 if evidence.tolerance_px is None else 0.02 if memory.measured else 0.05,
         *odometer.near_room,
         *odometer.far_room,
     )

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 from scipy.special import expit
 
 from autofocus.arrays import Array
@@ -17,7 +18,8 @@ from autofocus.estimation.network import Network
 from autofocus.profile.store import SHIPPED
 
 FORMAT_VERSION = 1
-_LEAST_PROMISE = 0.05
+_LEAST_PROMISE = 0.1
+_PROBE_NODES = 3
 _WORTH_REVISITING = 0.4
 _SOFT_WEIGHT = 2.5
 
@@ -44,7 +46,7 @@ class Policy:
     network: Network
     filters: Array
     """AMA filters as columns, over a last row of offsets."""
-    failure_cost: float = 22.0
+    failure_cost: float = 14.0
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -96,7 +98,10 @@ class Policy:
         costs = expected_cost(costs, in_focus)
         # Costs are learnt only where searches go, so hopeless places are ruled out.
         most = np.maximum.reduceat(in_focus.max(axis=1), first)
-        costs[in_focus <= _LEAST_PROMISE * most[owner, None]] = np.inf
+        promising = in_focus > _LEAST_PROMISE * most[owner, None]
+        # Just beside focus is allowed too: a little blur is easier to read than none.
+        beside = maximum_filter1d(promising, 2 * _PROBE_NODES + 1, axis=1)
+        costs[~beside | (in_focus == 0)] = np.inf
         scores = costs - whim
         best_gaps = np.lexsort([scores.min(axis=1), owner])[first]
         best = best_gaps, scores[best_gaps].argmin(axis=1)
@@ -121,7 +126,7 @@ def _care(evidence: Evidence) -> float:
 
 def expected_cost(output: Array, in_focus: Array) -> Array:
     """In moves. The network learns only what the chance of landing in focus leaves unexplained."""
-    return np.asarray(4 + output - 2.5 * in_focus)
+    return np.asarray(3.5 + output - 2.0 * in_focus)
 
 
 @cache

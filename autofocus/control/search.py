@@ -119,9 +119,11 @@ class Search:
         distance = self.policy.choose([evidence], beliefs).distance(0)
         if self._unmoved() and (distance is None or evidence.looks > 3):
             return self._try_the_drive()
-        if distance is None and beliefs.beyond[0] > 0.5:
+        if distance is not None:
+            return distance
+        if beliefs.beyond[0] > 0.5:
             return self._try_the_stop()
-        return distance
+        return None if beliefs.in_focus[0] > 0.5 else "not_confirmed"
 
     def _afford(self, distance: float) -> int | str:
         """The command for a move, or why there is no more room for one."""

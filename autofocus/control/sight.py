@@ -12,8 +12,9 @@ from autofocus.region import Region
 
 def cues_of_each(estimator: Estimator, regions: Sequence[Region], pixels: Array) -> list[Array]:
     estimate = estimator.estimate(pixels, list(regions))
+    height_px, width_px = pixels.shape[:2]
     return [
-        cue.patch_cues(pixels[region.pixels(*pixels.shape[:2], cue.LEAST_REGION_PX)], blur, lpmr)
+        cue.patch_cues(pixels[region.pixels(height_px, width_px, cue.LEAST_REGION_PX)], blur, lpmr)
         for region, blur, lpmr in zip(
             regions, estimate.blur, np.nan_to_num(estimate.lpmr), strict=True
         )

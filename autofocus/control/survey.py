@@ -57,7 +57,7 @@ class Survey:
             moved = yield from self.pace.drive(lead.odometer.steps_by(distance), lead.span)
             for evidence in self.evidence:
                 evidence.note(moved)
-        return usable[np.lexsort([surely, too_near])[0]]
+        return usable[int(np.lexsort([surely, too_near])[0])]
 
     def _too_near(self, beliefs: Beliefs, surely: Array) -> Array:
         evidence = self.evidence[0]

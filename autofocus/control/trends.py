@@ -4,14 +4,17 @@ Arrays have a row a gap, and a column for each of the two frames before it and t
 `places` are in gap widths from the gap's middle.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from autofocus.arrays import Array
 from autofocus.control.motor import FAR, NEAR
 
-_FLOOR_PX = 0.6
+_SIDES = np.array([NEAR, NEAR, FAR, FAR])
+_IN_FOCUS_PX = 1.6
+_USUAL_FLOOR_PX = 0.7
 """The blur that the estimator reads in a frame that has none."""
-_TELLING_FALL_PX = 1.5
 
 
 def sharpness_trend(places: Array, log_sharpness: Array, present: Array) -> Array:
@@ -44,39 +47,64 @@ def sharpness_trend(places: Array, log_sharpness: Array, present: Array) -> Arra
     return np.column_stack(columns)
 
 
-def blur_trend(
-    places: Array, blurs_px: Array, present: Array, blur_per_gap: Array, bend: Array
-) -> tuple[Array, Array]:
-    """Where blur, which falls in a straight line toward focus, would reach zero.
+@dataclass(frozen=True)
+class Slope:
+    """What is known beforehand of how blur changes across each gap."""
 
-    Returns the findings, and the best guess if focus is in this gap, from 0 to 1 across it.
-    `blur_per_gap` is 0 if unknown, and `bend` is how much its log grows across the gap.
+    blur_px: Array
+    """0 if unknown."""
+    error: Array
+    """Of `blur_px`, as a share of it."""
+    bend: Array
+    """How much the log of the slope grows across the gap."""
+    straightness: Array
+    """How far a frame's blur may lie from a straight line, as a share of it."""
+
+
+def blur_trend(places: Array, blurs_px: Array, present: Array, slope: Slope) -> tuple[Array, Array]:
+    """Fit blur as a V with its point in the gap, by weighted least squares.
+
+    Returns the findings, and where the point is, from 0 to 1 across the gap.
     """
-    straight = places + np.clip(bend[:, None] * places, -1, 1) * places / 2
-    blurs_px = np.sqrt(np.maximum(blurs_px**2 - _FLOOR_PX**2, 0.01))
-    guess = np.zeros(len(places))
-    columns = []
-    for outer, inner, side in ((0, 1, FAR), (3, 2, NEAR)):
-        fall_px = blurs_px[:, outer] - blurs_px[:, inner]
-        falling = present[:, outer] & (fall_px > 0.05)
-        run = side * (straight[:, inner] - straight[:, outer])
-        by_pair = blurs_px[:, inner] * run / np.maximum(fall_px, 0.05)
-        remembered = present[:, inner] & (blur_per_gap > 0)
-        by_memory = blurs_px[:, inner] / np.maximum(blur_per_gap, 1e-6)
-        telling = falling & (fall_px > _TELLING_FALL_PX)
-        ahead = np.where(telling, by_pair, by_memory)
-        guess = np.where(telling | remembered, straight[:, inner] + side * ahead, guess)
-        columns += [
-            falling,
-            falling * (2.5 * np.minimum(by_pair, 1.5) - 1),
-            remembered * (3 * np.minimum(by_memory, 1.5) - 1.5),
-            falling * remembered * np.arcsinh(5 * np.clip(by_pair - by_memory, -1, 1)),
-        ]
-    between = present[:, 1] & present[:, 2]
-    total_px = blurs_px[:, 1] + blurs_px[:, 2]
-    guess = np.where(between, straight[:, 1] + blurs_px[:, 1] / total_px, guess).clip(-0.6, 0.6)
-    guess = np.clip(0.5 + guess - bend * guess**2 / 2, 0.03, 0.97)
-    # With focus inside the gap, the blurs at its ends add up to what the lens changes across it.
-    misfit = np.log(total_px / np.maximum(blur_per_gap, 1e-6))
-    columns += [between * (blur_per_gap > 0) * np.arcsinh(8 * misfit) / 2, 4 * guess - 2]
-    return np.column_stack(columns), guess
+    places = places + np.clip(slope.bend[:, None] * places, -1, 1) * places / 2
+    least_px = np.where(present, blurs_px, np.inf).min(axis=1, keepdims=True)
+    floor_px = np.where(least_px < _IN_FOCUS_PX, 0.85 * least_px, _USUAL_FLOOR_PX)
+    signed_px = (
+        np.sqrt(blurs_px**2 - floor_px**2, where=present, out=np.zeros(places.shape)) * _SIDES
+    )
+    # Near focus the scene's own softness hides the blur, and far from it the estimator saturates.
+    errors_px = 0.1 + 1.5 / (1 + blurs_px**2) + 0.2 * np.maximum(blurs_px - 16, 0)
+    weights = present / (errors_px**2 + (slope.straightness[:, None] * blurs_px) ** 2)
+
+    total = weights.sum(axis=1, keepdims=True)
+    centre, centre_px = (
+        (weights * each).sum(axis=1, keepdims=True) / total for each in (places, signed_px)
+    )
+    known = slope.blur_px > 0
+    prior = known / (slope.error * slope.blur_px + 1e-3) ** 2
+    spread = (weights * (places - centre) ** 2).sum(axis=1) + prior + 1e-6
+    fitted_px = (
+        (weights * (places - centre) * signed_px).sum(axis=1) + prior * slope.blur_px
+    ) / spread
+    found = fitted_px * np.sqrt(spread) > 1
+    fitted_px = np.where(found, fitted_px, 1)
+    ahead = -centre_px[:, 0] / fitted_px
+    point = found * (centre[:, 0] + ahead)
+    misfit = (weights * (signed_px - fitted_px[:, None] * (places - point[:, None])) ** 2).sum(
+        axis=1
+    )
+    misfit += prior * (fitted_px - slope.blur_px) ** 2
+    point_error_px = np.sqrt(1 / total[:, 0] + ahead**2 / spread)
+    findings = [
+        1,
+        3 * np.clip(point, -1, 1),
+        np.log(fitted_px) - 2,
+        np.log1p(misfit) - 1,
+        np.log(point_error_px),
+        *(np.arcsinh(2 * fitted_px * (0.5 + side * point)) / 1.5 - 1 for side in (FAR, NEAR)),
+        known * np.arcsinh(5 * np.log(fitted_px / np.maximum(slope.blur_px, 1e-6))) / 2,
+        np.log(fitted_px * np.sqrt(spread)) / 2,
+    ]
+    point = point.clip(-0.6, 0.6)
+    guess = np.clip(0.5 + point - slope.bend * point**2 / 2, 0.02, 0.98)
+    return np.column_stack([*(found * each for each in findings), 4 * guess - 2]), guess

@@ -20,7 +20,7 @@ from autofocus.training.policy.practice import Lessons, practise
 from autofocus.training.policy.soap import Soap
 from autofocus.training.policy.tables import Library, learn_ring_filters
 
-_HIDDEN = (192, 192, 160)
+_HIDDEN = (256, 224, 192)
 _RIGS_PER_ROUND = 500
 _ROUNDS_REMEMBERED = 16
 _BATCH = 512

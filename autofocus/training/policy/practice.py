@@ -68,13 +68,13 @@ def _search(policy: Policy, subjects: Subjects, rng: np.random.Generator) -> lis
         for rig, focus in zip(rigs, subjects.best_position, strict=True)
     ]
     active = np.arange(len(rigs))
-    turns = []
+    turns: list[tuple[Array, Lessons, Array]] = []
     while len(active) and len(turns) < _MOST_DECISIONS:
         batch = [searches[index] for index in active]
         for evidence, cues in zip(batch, subjects.cues(active), strict=True):
             evidence.add(cues)
         beliefs = policy.believe(batch)
-        heat = np.where(rng.random(len(active)) < _EXPLORATION, 0.3, 0.02)[beliefs.gaps.owner, None]
+        heat = np.where(rng.random(len(active)) < _EXPLORATION, 0.4, 0.02)[beliefs.gaps.owner, None]
         moves = policy.choose(batch, beliefs, heat * rng.gumbel(size=beliefs.readings.shape))
         values = np.minimum(moves.costs, moves.stopping_costs)
         turns.append((active, _lesson(subjects, active, batch, beliefs, moves.nodes), values))

@@ -53,11 +53,11 @@ def render_sweep(
     photos: Sequence[Array], optics: Renderer, rng: np.random.Generator
 ) -> RenderedSweep:
     transfers = _transfers(optics, rng)
-    back = _Layer.of(_texture(photos, rng), _relief(rng), transfers)
-    layers = [back]
-    if rng.random() < 0.5:
+    texture, lit = _texture(photos, rng), rng.random() < 0.13
+    layers = [_Layer.of(_with_lights(texture, rng) if lit else texture, _relief(rng), transfers)]
+    if rng.random() < (0.2 if lit else 0.55):
         cover = _cover(rng)
-        depth_px = _relief(rng) + rng.choice([-1, 1]) * log_uniform(rng, 1.5, 40)
+        depth_px = _relief(rng) + rng.choice([-1, 1]) * log_uniform(rng, 2, 40)
         layers += [
             _Layer.of(picture, depth_px, transfers)
             for picture in (cover, cover * _texture(photos, rng))
@@ -74,7 +74,9 @@ def render_sweep(
         if front:
             light = light * (1 - front[0]) + front[1]
         clean = develop(light[..., None], view, _SENSOR, rng, noise_gain=0)[..., 0]
-        sharpness.append([log_sharpness(crop(clean, window)) for window in windows[:, frame]])
+        # A clipped light has more edge as a disc than in focus, so its truth is taken unclipped.
+        truth = 255 * np.sqrt(np.maximum(light, 0) + 0.002) if lit else clean
+        sharpness.append([log_sharpness(crop(truth, window)) for window in windows[:, frame]])
         down, across = rng.integers(SIDE_PX, size=2)
         noisy = clean + noise[down : down + SIDE_PX, across : across + SIDE_PX]
         pixels = np.rint(noisy).clip(0, 255).astype(np.uint8)[..., None]
@@ -157,7 +159,8 @@ def _transfers(optics: Renderer, rng: np.random.Generator) -> Array:
         defocus = (_BLURS_PX[:, None] + offset_px) / optics.blur_px_per_dioptre
         otf = optics.otf(radii, defocus)[1] * softness
         # Zeroing the tail keeps denormals, which are slow, out of the transforms.
-        return np.where(np.abs(otf) < 1e-6, 0, otf).astype(np.float32).take(rings, axis=1)
+        otf[np.abs(otf) < 1e-6] = 0
+        return np.asarray(otf, np.float32).take(rings, axis=1)
 
     if astigmatism_px := _sometimes(rng, 0.2, 1.2):
         across = (axis**2 / (radius**2 + 1e-12)).astype(np.float32)
@@ -169,23 +172,28 @@ def _transfers(optics: Renderer, rng: np.random.Generator) -> Array:
 
 def _texture(photos: Sequence[Array], rng: np.random.Generator) -> Array:
     """Linear grey light. Highlights go past 1, so that they grow into discs."""
-    if photos and rng.random() < 0.78:
-        photo = photos[rng.integers(len(photos))]
+    if photos and rng.random() < 0.74:
+        photo = photos[int(rng.integers(len(photos)))]
         side = min(round(SIDE_PX * log_uniform(rng, 0.8, 2.6)), *photo.shape[:2])
         top, left = (rng.integers(length - side + 1) for length in photo.shape[:2])
         rgb = shrink(photo[top : top + side, left : left + side], SIDE_PX / side)
     else:
         rgb = generated_scene(rng, SIDE_PX, SIDE_PX)
-    grey = np.rot90(rgb @ LUMA_WEIGHTS, rng.integers(4)) ** rng.uniform(0.7, 1.5)
+    grey = np.rot90(rgb @ LUMA_WEIGHTS, int(rng.integers(4))) ** rng.uniform(0.7, 1.5)
     grey += _sometimes(rng, 0.3, 1.5) * grey.mean()
-    grey *= log_uniform(rng, 0.07, 0.5) / (grey.mean() + 1e-3)
+    grey *= log_uniform(rng, 0.07, 0.48) / (grey.mean() + 1e-3)
     grey *= 1 + _sometimes(rng, 0.4, 4) * np.clip(grey - 0.8, 0, 1)
-    if rng.random() < 0.15:
-        lights = np.zeros_like(grey)
-        count = int(log_uniform(rng, 2, 60))
-        lights[tuple(rng.integers(SIDE_PX, size=(2, count)))] = rng.lognormal(3, 1.2, count)
-        grey = grey * log_uniform(rng, 0.1, 1) + ndimage.gaussian_filter(lights, 0.7)
     return np.asarray(grey)
+
+
+def _with_lights(grey: Array, rng: np.random.Generator) -> Array:
+    """Glints on a bright scene, or lamps in a dark one."""
+    lights = np.zeros_like(grey)
+    count = int(log_uniform(rng, 4, 60))
+    brightness = rng.lognormal(rng.uniform(2, 5), rng.uniform(0, 1.2), count)
+    lights[tuple(rng.integers(SIDE_PX, size=(2, count)))] = brightness
+    lights = ndimage.gaussian_filter(lights, rng.uniform(0.5, 1.5))
+    return np.asarray(grey * log_uniform(rng, 0.01, 1) + 0.004 + lights)
 
 
 def _relief(rng: np.random.Generator) -> Array:
@@ -201,7 +209,7 @@ def _cover(rng: np.random.Generator) -> Array:
     field = _smooth_field(rng, int(rng.choice([2, 3, 4, 6, 12])))
     if rng.random() < 0.15:
         field = -np.abs(field)
-    outline = (field > np.quantile(field, rng.uniform(0.3, 0.8))).astype(np.float32)
+    outline = (field > np.quantile(field, rng.uniform(0.35, 0.75))).astype(np.float32)
     return np.asarray(ndimage.gaussian_filter(outline, 0.4))
 
 

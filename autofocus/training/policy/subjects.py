@@ -90,8 +90,8 @@ class Subjects:
         setting_px = surfaces_px[0] - defocus_px
         self._defocus_px[used] = defocus_px
         self._rows[used] = first_row + table.row_at(side * setting_px)
-        if rig.faithful and len(surfaces_px) == 1:
-            self._softness_px[index] = 0.6 * table.sharpest_blur_px
+        if rig.faithful and len(surfaces_px) == 1 and not table.misleads:
+            self._softness_px[index] = 0.7 * table.sharpest_blur_px
         if rig.detent > 1:
             # A recorded sweep's frames differ in sharpness for reasons other than focus.
             self._rough[used] = rng.normal(0, log_uniform(rng, 0.003, 0.04), len(setting_px))

@@ -21,6 +21,7 @@ from autofocus.training.policy.rendering import SIDE_PX, RenderedSweep, crop, pl
 # A second peak counts as a surface if it is this sharp beside the first, and stands this clear.
 _LEAST_PEAK = np.log(0.4)
 _LEAST_PROMINENCE = np.log(1.25)
+_LEAST_DIP = np.log(0.7)
 _UPSAMPLING = 6
 
 
@@ -40,7 +41,9 @@ class Table:
     @cached_property
     def sharpest_blur_px(self) -> float:
         """What the estimator reads at the peak."""
-        return float(np.expm1(self.cues[self.cues[:, cue.SHARPNESS].argmax(), cue.BLUR]))
+        return float(
+            np.expm1(np.interp(self.surfaces_px, self.focus_px, self.cues[:, cue.BLUR]).min())
+        )
 
     @cached_property
     def lopsidedness(self) -> float:
@@ -52,12 +55,23 @@ class Table:
         return float(np.clip(abs(around - around[::-1]).max() / 0.3 - 0.3, 0, 1))
 
     @cached_property
+    def misleads(self) -> bool:
+        """Whether plain blur reads as little, as it does with stripes and the discs of lights."""
+        blurs_px = abs(self.focus_px[:, None] - self.surfaces_px).min(axis=1)
+        plain = (blurs_px > 5) & (blurs_px < 20)
+        return bool(np.mean(np.expm1(self.cues[plain, cue.BLUR]) < 0.55 * blurs_px[plain]) > 0.3)
+
+    @cached_property
     def interest(self) -> float:
-        """How often to practise on it. Lopsided peaks teach the most.
+        """How often to practise on it. Lopsided and misleading peaks teach the most.
 
         Edited photographs are soft far more often than the things that people focus on.
         """
-        return (1 + self.lopsidedness) / (1 + min((self.sharpest_blur_px / 3.2) ** 6, 9))
+        seen = self.cues[:, cue.SHARPNESS]
+        in_a_dip = np.interp(self.surfaces_px, self.focus_px, seen).max() < seen.max() + _LEAST_DIP
+        lessons = (1 + self.lopsidedness) * min(len(self.surfaces_px), 1.5)
+        softness = 1 + min((self.sharpest_blur_px / 3.2) ** 6, 9)
+        return float(lessons * (6 if in_a_dip else 1 + self.misleads) / softness)
 
     def row_at(self, focus_px: Array) -> Array:
         """Fractional rows, kept clear of the ends that interpolation needs."""
@@ -83,7 +97,7 @@ class Library:
         """One of a sweep's tables, and its first row. `plain` favours those with one clean peak."""
         tables = self.sweeps[sweep]
         odds = list(
-            accumulate(table.interest / (1 + 8 * plain * table.lopsidedness) for table in tables)
+            accumulate(table.interest / (1 + 5 * plain * table.lopsidedness) for table in tables)
         )
         index = bisect(odds, rng.random() * odds[-1])
         return tables[index], self._first_rows[sweep][index]
@@ -112,19 +126,27 @@ def tabulate(sweep: RenderedSweep, estimator: Estimator) -> list[Table]:
         blurs_px = estimator.estimate(pixels, regions).blur
         for row, window, blur_px in zip(cues, windows, blurs_px, strict=True):
             row[frame] = cue.patch_cues(crop(pixels, window), blur_px, 0)
-    frames = np.arange(len(sweep.focus_px))
-    fine_px = np.interp(np.arange(frames[-1] * _UPSAMPLING) / _UPSAMPLING, frames, sweep.focus_px)
-    tables = []
-    for rows, sharpness in zip(cues, sweep.sharpness, strict=True):
-        fine = CubicSpline(sweep.focus_px, sharpness)(fine_px)
-        fine -= fine.max()
-        peaks, _ = find_peaks(fine, height=_LEAST_PEAK, prominence=_LEAST_PROMINENCE)
-        sharpest = rows[sharpness.argmax()]
-        if len(peaks) and abs(fine_px[peaks]).max() < 60 and cue.has_texture(sharpest):
-            # Fourth differences remove the curve and leave the noise, 8.4 times over.
-            noise = np.median(np.abs(np.diff(rows, 4, axis=0)), axis=0) / 8.4
-            tables.append(Table(sweep.focus_px, rows, fine_px, fine, fine_px[peaks], noise))
-    return tables
+    tables = (_table(sweep.focus_px, *each) for each in zip(cues, sweep.sharpness, strict=True))
+    return [table for table in tables if table]
+
+
+def _table(focus_px: Array, cues: Array, sharpness: Array) -> Table | None:
+    seen = cues[:, cue.SHARPNESS] - cues[:, cue.SHARPNESS].max()
+    disagreement = np.abs(np.exp(seen) - np.exp(sharpness - sharpness.max()))
+    # The unclipped truth about lights is needed only where their discs really move the peak.
+    if disagreement[seen > -0.7].max() > 0.15 and seen[sharpness.argmax()] > _LEAST_DIP:
+        sharpness = seen
+    frames = np.arange(len(focus_px))
+    fine_px = np.interp(np.arange(frames[-1] * _UPSAMPLING) / _UPSAMPLING, frames, focus_px)
+    fine = CubicSpline(focus_px, sharpness)(fine_px)
+    fine -= fine.max()
+    peaks, _ = find_peaks(fine, height=_LEAST_PEAK, prominence=_LEAST_PROMINENCE)
+    inside = len(peaks) and abs(fine_px[peaks]).max() < 60
+    if not (inside and cue.has_texture(cues[sharpness.argmax()])):
+        return None
+    # Fourth differences remove the curve and leave the noise, 8.4 times over.
+    noise = np.median(np.abs(np.diff(cues, 4, axis=0)), axis=0) / 8.4
+    return Table(focus_px, cues, fine_px, fine, fine_px[peaks], noise)
 
 
 def learn_ring_filters(tables: list[Table]) -> Array:
@@ -135,4 +157,5 @@ def learn_ring_filters(tables: list[Table]) -> Array:
     labels = np.digitize(blurs_px, [0.8, 1.6, 2.5, 3.7, 5.5, 8, 12, 18, 27, 40, 60])
     filters = learn_filters(Task(shapes, labels), FILTER_COUNT, iterations=30)
     responses = shapes @ filters
-    return (np.vstack([filters, -responses.mean(axis=0)]) / responses.std(axis=0)).astype("f4")
+    scaled = np.vstack([filters, -responses.mean(axis=0)]) / responses.std(axis=0)
+    return np.asarray(scaled, np.float32)

@@ -56,7 +56,7 @@ class Rig:
         setting_px = range_px * _focus_curve(rng, frames, calibrated, uneven=detent > 1)
         memory = LensMemory()
         if told.backlash is not None and rng.random() < (0.75 if calibrated else 0.3):
-            error = 0.03 if calibrated and rng.random() < 0.8 else 0.2
+            error = 0.025 if calibrated and rng.random() < 0.88 else 0.2
             halves = np.diff(np.interp([0, frames / 2, frames], np.arange(frames + 1), setting_px))
             memory = LensMemory(
                 log_blur_per_step=np.log(range_px / travel) + rng.normal(0, error),
@@ -78,7 +78,7 @@ class Rig:
             memory,
             (0.48 if rng.random() < 0.8 else rng.uniform(0.4, 1.1)) if calibrated else None,
             log_uniform(rng, 0.2, 2.5) if rng.random() < (0.8 if calibrated else 0.2) else 0.0,
-            calibrated and rng.random() < 0.8,
+            calibrated and rng.random() < 0.85,
             rng.random() < 0.5,
             bias,
         )
@@ -95,7 +95,7 @@ class Rig:
         return Moved(steps, hit_stop=self.gears.turn(steps))
 
     def place(self, focus: float, rng: np.random.Generator) -> Odometer:
-        """Put the lens somewhere, at times near `focus`, and say what a `Focuser` would know of that."""
+        """Put the lens somewhere, at times near `focus`. Returns what a `Focuser` would know."""
         gears, told = self.gears, self.told
         draw, position = rng.random(), rng.uniform(0, gears.travel)
         if draw < 0.1:
@@ -106,9 +106,8 @@ class Rig:
         gears.slack = gears.backlash * min(max(rng.uniform(-1, 2), 0), 1)
         believed = None if told.position is None else round(gears.position)
         if believed is not None and rng.random() < 0.01:
-            believed = (
-                round(rng.uniform(0, gears.travel) / self.detent) * self.detent
-            )  # ring turned
+            # Someone has turned the ring.
+            believed = round(rng.uniform(0, gears.travel) / self.detent) * self.detent
         odometer = Odometer(Motor(told.travel, believed, told.min_step, told.backlash))
         if believed is not None and gears.backlash and rng.random() < 0.5:
             odometer.play = 1 - gears.slack / gears.backlash
@@ -138,7 +137,7 @@ def _focus_curve(rng: np.random.Generator, frames: int, gentle: bool, uneven: bo
     """From 0 to 1 along the travel: no motor is linear, and no sweep's steps are even."""
     along = (np.arange(frames) + 0.5) / frames
     log_rate = rng.normal(0, 0.4 if gentle else 0.9 if rng.random() < 0.8 else 2) * along
-    log_rate += rng.normal(0, 0.025 if gentle else 0.3) * np.sin(
+    log_rate += rng.normal(0, 0.02 if gentle else 0.3) * np.sin(
         rng.uniform(3, 10) * along + rng.uniform(0, 7)
     )
     if uneven:

@@ -1,0 +1,184 @@
+"""The cases on which searches are compared: real sweeps, and the simulated D700."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from autofocus.arrays import Frame
+from autofocus.camera.protocol import Camera
+from autofocus.camera.sweep import STEPS_PER_FRAME, SweepCamera
+from autofocus.clock import SimulatedClock
+from autofocus.control.cues import log_sharpness
+from autofocus.control.measure import LensMeasurement, measure_lens
+from autofocus.control.motor import Motor
+from autofocus.estimation.estimator import Estimator
+from autofocus.focuser import Focuser
+from autofocus.optics.colour import srgb_from_linear
+from autofocus.optics.textures import generated_scene
+from autofocus.region import Region
+from autofocus.simulation.camera import SimulatedCamera
+from autofocus.simulation.scene import Scene, photo_scene
+from autofocus.simulation.settings import IN_FOCUS_DIOPTRES, SimulationSettings
+from autofocus.training.photos import load_photos
+from tools.labelled_sweeps import Label, Sweep, load_sweeps
+
+HELD_OUT = {
+    "canon600d_wall_panels",
+    "chocolates_ruler",
+    "handheld_toys",
+    "logitech_webcam",
+    "macro_amber_flies",
+    "micro_pcb_switch",
+    "nikon_d2x_bottlebrush",
+}
+"""A third of the regions, from cameras that no choice of design or threshold is tested on."""
+
+_CROP_PX = (192, 256)
+_CROP_REGION = Region(0.25, 1 / 6, 0.5, 2 / 3)
+_D700 = SimulationSettings()
+
+
+@dataclass(frozen=True)
+class Verdict:
+    in_focus: bool
+    sharpness: float
+    """As a share of the peak."""
+    error: float
+    """In frames for a sweep, and in dioptres for the simulator."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One run. `camera` makes the same camera afresh for each contender."""
+
+    group: str
+    subject: str
+    """Runs on one subject are not independent, so intervals resample subjects."""
+    camera: Callable[[], tuple[Camera, Callable[[], Verdict]]]
+    region: Region
+    motor: Motor
+    true_motor: Motor
+    profile: str = "generic"
+    measurement: LensMeasurement | None = None
+    lens: str | None = None
+    """Trials with the same `lens` share what the controller has learnt of it."""
+
+
+class _TimedSweep(SweepCamera):
+    """Charges the simulated D700's times, with the sweep standing for its whole travel."""
+
+    def __init__(self, folder: Path, start: int, backlash: int) -> None:
+        super().__init__(folder, start, backlash)
+        self.clock = SimulatedClock()
+
+    def frame(self) -> Frame:
+        self.clock.sleep(1 / _D700.frames_per_second)
+        return super().frame()
+
+    def drive(self, steps: int) -> None:
+        share = min(abs(steps) / (STEPS_PER_FRAME * (len(self.files) - 1)), 1.1)
+        self.clock.sleep(share * _D700.travel_steps / _D700.steps_per_second + _D700.latency_s)
+        super().drive(steps)
+
+
+def sweep_trials(data: Path, *, learnt: bool = False, backlash: float = 0.0) -> Iterator[Trial]:
+    """The sweep test. With `backlash`, a share of the travel, nothing is known of the motor."""
+    for sweep in load_sweeps(data):
+        name, travel = sweep.folder.name, STEPS_PER_FRAME * (len(sweep.files) - 1)
+        # Starts are the outer loop, so that a region is not followed by itself.
+        for start in sweep.starts:
+            known = Motor(travel, start * STEPS_PER_FRAME, STEPS_PER_FRAME)
+            true = replace(known, backlash=round(backlash * travel))
+            for number, label in enumerate(sweep.labels):
+                yield Trial(
+                    "held out" if name in HELD_OUT else "tuning",
+                    f"{name} {number}",
+                    _sweep_camera(sweep, label, start, true.backlash or 0),
+                    label.region,
+                    Motor() if backlash else known,
+                    true,
+                    lens=name if learnt else None,
+                )
+
+
+def _sweep_camera(
+    sweep: Sweep, label: Label, start: int, backlash: int
+) -> Callable[[], tuple[Camera, Callable[[], Verdict]]]:
+    def make() -> tuple[Camera, Callable[[], Verdict]]:
+        camera = _TimedSweep(sweep.folder, start, backlash)
+        return camera, lambda: Verdict(
+            camera.index in label.in_focus,
+            label.sharpness[camera.index],
+            abs(camera.index - label.sharpest),
+        )
+
+    return make
+
+
+def d700_trials(
+    data: Path, count: int, *, homed: bool = True, light: float = 1.0, shake_px: float = 0.0
+) -> Iterator[Trial]:
+    """Crops of the test photographs that the estimator calls usable, at any depth and start."""
+    rng = np.random.default_rng(0)
+    estimator = Estimator.load("d700-sigma50")
+    measurement = _measured_d700()
+    photos = load_photos(data / "photos" / "test")
+    made = 0
+    while made < count:
+        photo = photos[rng.integers(len(photos))]
+        # A crop of the photograph as it would fill a 640 px frame.
+        height, width = (round(side * max(photo.shape) / 640) for side in _CROP_PX)
+        top, left = (
+            rng.integers(photo.shape[0] - height + 1),
+            rng.integers(photo.shape[1] - width + 1),
+        )
+        crop = photo[top : top + height, left : left + width]
+        dioptres, position = rng.uniform(0, 1 / 0.45), int(rng.integers(_D700.travel_steps + 1))
+        sharp = SimulatedCamera(photo_scene(crop, dioptres, size=_CROP_PX))
+        sharp.turn_ring(sharp.lens.position_for(dioptres) - sharp.position)
+        sharp.clock.sleep(1)
+        if not estimator.estimate(sharp.frame(), [_CROP_REGION]).usable[0]:
+            continue
+        scene = replace(photo_scene(crop, dioptres, size=_CROP_PX), light=light, shake_px=shake_px)
+        motor = replace(measurement.motor, position=position if homed else None)
+        made += 1
+        yield Trial(
+            "simulated",
+            f"crop {made}",
+            _d700_camera(scene, position, made),
+            _CROP_REGION,
+            motor,
+            motor,
+            "d700-sigma50",
+            replace(measurement, motor=motor),
+        )
+
+
+def _measured_d700() -> LensMeasurement:
+
+    texture = generated_scene(np.random.default_rng(0), *_CROP_PX, "leaves")
+    focuser = Focuser(SimulatedCamera(photo_scene(texture, size=_CROP_PX)), "d700-sigma50")
+    return focuser.run(measure_lens(focuser.odometer, focuser.estimator), 60)
+
+
+def _d700_camera(
+    scene: Scene, position: int, seed: int
+) -> Callable[[], tuple[Camera, Callable[[], Verdict]]]:
+    def make() -> tuple[Camera, Callable[[], Verdict]]:
+        camera = SimulatedCamera(scene, position=position, seed=seed)
+
+        def sharpness(at: float) -> float:
+            pixels = 255 * srgb_from_linear(camera.clean_light(at).clip(0, 1))
+            return log_sharpness(pixels[_CROP_REGION.pixels(*_CROP_PX)])
+
+        def judge() -> Verdict:
+            error = abs(camera.true_defocus(_CROP_REGION))
+            best = camera.lens.position_for(scene.subject.dioptres)
+            share = float(np.exp(sharpness(camera.position) - sharpness(best)))
+            return Verdict(error <= IN_FOCUS_DIOPTRES, share, error)
+
+        return camera, judge
+
+    return make
