@@ -32,7 +32,7 @@ def isolated_library(port: str) -> Iterator[None]:
     Every driver that it loads probes its devices, serial ports and disks among them. It reads its
     settings once but may write them at any time, so this process is left with no home folder.
     """
-    drivers = ("ptpip",) if port.startswith("ptpip:") else ("usb1", "vusb")
+    drivers = ("ptpip.so",) if port.startswith("ptpip:") else ("usb1.so", "vusb.so")
     with TemporaryDirectory(prefix="autofocus-gphoto-") as home:
         settings = Path(home, ".gphoto", "settings")
         settings.parent.mkdir()
@@ -41,7 +41,7 @@ def isolated_library(port: str) -> Iterator[None]:
         if _WHEEL_DRIVERS:
             os.environ["IOLIBS"] = home
             for driver in Path(_WHEEL_DRIVERS).iterdir():
-                if driver.stem in drivers:
+                if driver.name in drivers:
                     _load_in_place(driver)
                     Path(home, driver.name).symlink_to(driver)
         try:
