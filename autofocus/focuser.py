@@ -15,7 +15,7 @@ from autofocus.control.memory import LensMemory
 from autofocus.control.motor import Motor, Odometer
 from autofocus.control.routine import Routine
 from autofocus.control.search import Decision
-from autofocus.errors import DriveFault
+from autofocus.errors import BadFrame, DriveFault
 from autofocus.estimation.estimator import Estimator
 from autofocus.region import Region, Subject
 from autofocus.runner import Runner
@@ -32,7 +32,7 @@ class FocusResult:
     region: Region
     decisions: list[Decision] = field(repr=False)
     detail: str | None = None
-    """The camera's own account of a drive fault."""
+    """What was wrong with the drive, or with the frames."""
 
 
 class Focuser(Runner):
@@ -41,11 +41,13 @@ class Focuser(Runner):
     def __init__(
         self,
         camera: Camera,
-        profile: str | Path | Estimator = "generic",
+        profile: str | Path | Estimator | None = "generic",
         motor: Motor | None = None,
     ) -> None:
         super().__init__(camera, Odometer())
-        self.estimator = profile if isinstance(profile, Estimator) else Estimator.load(profile)
+        self.estimator = (
+            profile if isinstance(profile, Estimator) else Estimator.load(profile or "generic")
+        )
         self.controller = Controller(self.estimator, self.odometer)
         if isinstance(camera, Identifiable) and (
             stored := lenses.load_measurement(camera.identity())
@@ -81,7 +83,7 @@ class Focuser(Runner):
             self.clock.now() - began_s,
             outcome.region,
             outcome.decisions,
-            detail,
+            self.last_bad_frame if outcome.reason == BadFrame.code else detail,
         )
 
     def search(

@@ -25,6 +25,7 @@ class Runner:
         self.clock: Clock = clock if isinstance(clock, Clock) else WallClock()
         self.observer: Callable[[Request, Any], None] | None = None
         self.moves = self.frames = self.bad_frames = 0
+        self.last_bad_frame: str | None = None
         self._magnified = False
 
     def run(
@@ -91,7 +92,8 @@ class Runner:
             try:
                 frame = self._frame(request.wait_s)
                 seen = Seen(as_pixels(frame), self.clock.now(), frame)
-            except BadFrame:
+            except BadFrame as error:
+                self.last_bad_frame = str(error)
                 self.bad_frames += 1
             else:
                 self.frames += 1

@@ -35,6 +35,17 @@ CASES: dict[str, Callable[[Path, int], Iterator[Trial]]] = {
     "d700-dim": partial(d700_trials, light=1 / 16),
     "d700-shaking": partial(d700_trials, shake_px=2.0),
 }
+_HEADINGS = (
+    "Search",
+    "Success, %",
+    "Moves",
+    "Frames",
+    "Reversals",
+    "Travel",
+    "Error",
+    "Seconds",
+    "False",
+)
 _RELIABLE = 0.98
 
 
@@ -76,7 +87,7 @@ class Score:
 def main(
     *cases: str,
     data: Path = Path("../shared/data"),
-    runs: int = 200,
+    runs: int = 150,
     rivals: bool = True,
     plot: Path | None = None,
 ) -> None:
@@ -86,10 +97,8 @@ def main(
         results = pool.map(partial(score_case, data=data, runs=runs, rivals=rivals), chosen)
         for case, scores in zip(chosen, results, strict=True):
             say(f"\n## {case}\n")
-            say(
-                "| Search | Success, % | Moves | Frames | Reversals | Travel | Error | Seconds | False |"
-            )
-            say("|---" * 9 + "|")
+            say(f"| {' | '.join(_HEADINGS)} |")
+            say("|---" * len(_HEADINGS) + "|")
             for score in _shown(scores):
                 say(score.row())
             if plot and case == "sweeps":

@@ -40,7 +40,7 @@ class Run:
 class Contender:
     name: str
     setting: str
-    search: Policy | Callable[[rivals.Probe], Routine[bool]]
+    search: Policy | Callable[[rivals.Probe, Runner], bool]
     _memories: dict[str, LensMemory] = field(default_factory=dict)
 
     def run(self, trial: Trial) -> Run:
@@ -62,7 +62,7 @@ class Contender:
             # A rival cannot run without the motor's figures, so it is told them in every case.
             runner = Runner(camera, Odometer(trial.true_motor))
             runner.observer = note
-            focused = runner.run(self.search(rivals.Probe(runner.odometer, trial.region)), 60)
+            focused = self.search(rivals.Probe(runner.odometer, trial.region), runner)
         seconds, verdict = runner.clock.now(), judge()
         return Run(
             trial.group,
@@ -78,10 +78,16 @@ class Contender:
         )
 
 
+def _stepped(
+    search: Callable[..., Routine[bool]], probe: rivals.Probe, runner: Runner, **tuning: float
+) -> bool:
+    return runner.run(search(probe, **tuning), 60)
+
+
 def products(curve: bool, ablations: bool) -> list[Contender]:
     policy = shipped_policy()
     contenders = [Contender(PRODUCT, "default", policy)]
-    for factor in (0.4, 0.65, 1.6, 2.5) if curve else ():
+    for factor in (0.5, 1.6, 3) if curve else ():
         cost = policy.failure_cost * factor
         contenders.append(
             Contender(PRODUCT, f"failure cost {cost:.0f}", replace(policy, failure_cost=cost))
@@ -98,13 +104,15 @@ def rival_settings(fine: bool) -> list[Contender]:
         for tolerance in ((0.015, 0.025, 0.04, 0.06) if fine else (0.03, 0.06, 0.1, 0.15, 0.3))
     ]
     for first, last in product((4, 6), (48, 96) if fine else (16, 24, 48)):
-        search = partial(rivals.hill_climb, first_step=1 / first, last_step=0.999 / last)
+        search = partial(_stepped, rivals.hill_climb, first_step=1 / first, last_step=0.999 / last)
         contenders.append(Contender("hill climb", f"1/{first} to 1/{last}", search))
     for coarse, fall in ((6, 0.85), (8, 0.85), (12, 0.75), (12, 0.85)):
-        search = partial(rivals.libcamera_scan, coarse=1 / coarse, fine=1 / coarse / 4, fall=fall)
+        search = partial(
+            _stepped, rivals.libcamera_scan, coarse=1 / coarse, fine=1 / coarse / 4, fall=fall
+        )
         contenders.append(Contender("libcamera scan", f"1/{coarse}, fall {fall}", search))
     if rival_astrafocus.INSTALLED:
-        for sweeps, smoothing in (((10,), 0.2), ((8, 8), 0.15), ((20,), 0.1)):
+        for sweeps, smoothing in (((10,), 0.2), ((8, 8), 0.15)):
             search = partial(rival_astrafocus.astrafocus, sweeps=sweeps, smoothing=smoothing)
             contenders.append(Contender("AstrAFocus", f"{sweeps}, frac {smoothing}", search))
     return contenders

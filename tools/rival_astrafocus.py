@@ -2,28 +2,18 @@
 
 import logging
 from importlib.util import find_spec
+from math import inf
 from typing import Any
 
 import numpy as np
 
-from autofocus.control.routine import Routine
-from tools.rivals import Probe, Sharpness, inverted
+from autofocus.runner import Runner
+from tools.rivals import Probe
 
 INSTALLED = find_spec("astrafocus") is not None
 
 
-def astrafocus(probe: Probe, sweeps: tuple[int, ...], smoothing: float) -> Routine[bool]:
-    yield from probe.home()
-    start = probe.station(probe.here)
-    yield from probe.at(probe.here)
-    best = yield from inverted(lambda at: _run(at, probe.travel, start, sweeps, smoothing), probe)
-    yield from probe.go(best)
-    return True
-
-
-def _run(
-    at: Sharpness, travel: int, start: int, sweeps: tuple[int, ...], smoothing: float
-) -> float:
+def astrafocus(probe: Probe, runner: Runner, sweeps: tuple[int, ...], smoothing: float) -> bool:
     from astrafocus.autofocuser import NonParametricResponseAutofocuser
     from astrafocus.extremum_estimators import LOWESSExtremumEstimator
     from astrafocus.focus_measure_operators import FocusMeasureOperator
@@ -37,7 +27,7 @@ def _run(
 
     class OnePixel(CameraInterface):  # type: ignore[misc]
         def perform_exposure(self, texp: float) -> Any:
-            return np.full((1, 1), at(lens.position / travel))
+            return np.full((1, 1), runner.run(probe.at(lens.position / probe.travel), inf))
 
     class ItsValue(FocusMeasureOperator):  # type: ignore[misc]
         smaller_is_better = False
@@ -46,7 +36,8 @@ def _run(
             return float(image[0, 0])
 
     logging.disable(logging.WARNING)
-    lens = Lens(start, (0, travel))
+    runner.run(probe.begin(), inf)
+    lens = Lens(probe.station(probe.here), (0, probe.travel))
     NonParametricResponseAutofocuser(
         AutofocusDeviceManager(OnePixel(), lens),
         exposure_time=0,
@@ -54,4 +45,5 @@ def _run(
         extremum_estimator=LOWESSExtremumEstimator(frac=smoothing, it=0),
         n_steps=sweeps,
     ).run()
-    return float(lens.position / travel)
+    runner.run(probe.go(lens.position / probe.travel), inf)
+    return True

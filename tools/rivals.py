@@ -4,9 +4,8 @@ Each sees the Hann-weighted Sobel sharpness that defines the sweeps' labels, get
 compensation, and never pays twice for a position that it has already measured.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from math import log
+from math import inf, log
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -15,6 +14,7 @@ from autofocus.control.cues import LEAST_REGION_PX, log_sharpness
 from autofocus.control.motor import FAR, NEAR, Odometer
 from autofocus.control.routine import Routine, drive, look
 from autofocus.region import Region
+from autofocus.runner import Runner
 
 
 @dataclass
@@ -46,6 +46,11 @@ class Probe:
         if not self.odometer.homed:
             yield from drive(round(1.2 * self.travel))
 
+    def begin(self) -> Routine[None]:
+        """The frame where the lens starts costs no move."""
+        yield from self.home()
+        yield from self.at(self.here)
+
     def go(self, share: float) -> Routine[None]:
         if steps := self.odometer.steps_to(self.station(share)):
             yield from drive(steps)
@@ -60,47 +65,19 @@ class Probe:
         return self.seen[station]
 
 
-Sharpness = Callable[[float], float]
-
-
-class _Unmeasured(BaseException):
-    """Raised through a library's search, past its handlers, to fetch a value that it wants."""
-
-
-def inverted(search: Callable[[Sharpness], float], probe: Probe) -> Routine[float]:
-    """Run a search that wants a plain function, by restarting it after each new measurement."""
-
-    def sharpness(share: float) -> float:
-        if probe.station(share) not in probe.seen:
-            raise _Unmeasured(share)
-        return probe.seen[probe.station(share)]
-
-    while True:
-        try:
-            return search(sharpness)
-        except _Unmeasured as wanted:
-            share = wanted.args[0]
-        yield from probe.at(share)
-
-
-def brent(probe: Probe, tolerance: float) -> Routine[bool]:
+def brent(probe: Probe, runner: Runner, tolerance: float) -> bool:
     """SciPy's bounded search, as in Micro-Manager's OughtaFocus. It ends on the best frame seen."""
-
-    def search(sharpness: Sharpness) -> float:
-        options = {"xatol": tolerance}
-        return float(minimize_scalar(lambda x: -sharpness(x), bounds=(0, 1), options=options).x)
-
-    yield from probe.home()
-    yield from probe.at(probe.here)
-    yield from inverted(search, probe)
-    yield from probe.go(probe.best)
+    runner.run(probe.begin(), inf)
+    minimize_scalar(
+        lambda share: -runner.run(probe.at(share), inf), bounds=(0, 1), options={"xatol": tolerance}
+    )
+    runner.run(probe.go(probe.best), inf)
     return True
 
 
 def hill_climb(probe: Probe, first_step: float, last_step: float) -> Routine[bool]:
     """Step while sharpness rises; otherwise reverse, and halve once both ways have fallen."""
-    yield from probe.home()
-    yield from probe.at(probe.here)
+    yield from probe.begin()
     step = first_step * (1 if probe.here < 0.5 else -1)
     while abs(step) >= max(last_step, 0.5 * (probe.odometer.min_step or 1) / probe.travel):
         best = probe.best

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from math import exp, inf, log
 
+from autofocus.control.cues import SHARPNESS
 from autofocus.control.evidence import Evidence
 from autofocus.control.magnified import useful_scale
 from autofocus.control.memory import LensMemory
@@ -14,6 +15,7 @@ from autofocus.control.policy import Policy, shipped_policy
 from autofocus.control.routine import Interrupted, Magnify, Moved, Routine
 from autofocus.control.search import Decision, Search
 from autofocus.control.sight import cues_of_all, cues_of_each
+from autofocus.control.surfaces import LEAST_PEAK, nearer_part
 from autofocus.control.survey import AUTO_REGIONS, Survey
 from autofocus.errors import BadInput
 from autofocus.estimation.estimator import Estimator
@@ -65,6 +67,8 @@ class Controller:
         search = self._search(regions, evidence, pace)
         reason = yield from search.run()
         region = max(regions, key=lambda region: region.weight)
+        if reason is None and subject != "auto" and len(regions) == 1:
+            region, reason = yield from self._prefer_nearer(region, search)
         if precise and reason is None:
             reason = yield from self._refine(region, search)
         return Outcome(reason is None, reason, region, search.decisions)
@@ -80,6 +84,25 @@ class Controller:
 
     def _search(self, regions: Sequence[Region], evidence: Evidence, pace: Pace) -> Search:
         return Search(self.policy, evidence, partial(cues_of_all, self.estimator, regions), pace)
+
+    def _prefer_nearer(self, region: Region, far: Search) -> Routine[tuple[Region, str | None]]:
+        """Go on to a nearer surface in the region, if there is one that is sharp enough to count."""
+        found = nearer_part(self.estimator, region, far.evidence, far.frames)
+        if found is None:
+            return region, None
+        near = self._search([found[0]], found[1], far.pace)
+        reason = yield from near.run()
+        far.include(near)
+        if not near.frames:
+            return region, None
+        if reason is None:
+            sharpness = far.measure(near.frames[-1][1])[SHARPNESS]
+            if sharpness - far.evidence.samples[-1].sharpness > LEAST_PEAK:
+                return found[0], None
+        yield from far.retreat()
+        return region, reason if reason in ("timeout", "cancelled") else (
+            yield from far.run(afresh=True)
+        )
 
     def _refine(self, region: Region, search: Search) -> Routine[str | None]:
         """Search again in magnified Live View, if that shows more, and restore the view."""

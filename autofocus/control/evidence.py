@@ -13,6 +13,9 @@ _GUESSED_TRAVEL_STEPS = 3000
 _SAME_SHARPNESS = 0.04
 _MISPLACED = 0.05
 _ENOUGH_FIRM_FRAMES = 3
+_CLOSE_SHARPNESS = log(3)
+_SHARP_PX = 1.4
+_FAIRLY_SHARP_PX = 3.5
 _SAME_PICTURE = 0.012
 _MEASURABLY_SHARPER = log(1.15)
 
@@ -36,6 +39,7 @@ class Evidence:
     samples: list[Sample] = field(default_factory=list)
     """In the order seen, so the last is the current one."""
     start: Sample | None = None
+    began_homed: bool = False
     textured: bool = False
     looks: int = 0
     reversals: int = 0
@@ -64,7 +68,8 @@ class Evidence:
             or abs(sample.sharpness - new.sharpness) > _SAME_SHARPNESS
         ]
         self.samples.append(new)
-        self.start = self.start or new
+        if self.start is None:
+            self.start, self.began_homed = new, odometer.homed
         self.textured = self.textured or cue.has_texture(cues)
 
     def placed(self) -> list[tuple[int, Sample]]:
@@ -92,6 +97,24 @@ class Evidence:
     def note(self, moved: Moved) -> None:
         if moved.hit_stop:
             self.touched.add(FAR if moved.steps > 0 else NEAR)
+
+    @property
+    def corroborated(self) -> bool:
+        """Whether the current frame is plainly sharp, or is the best of close frames on both sides.
+
+        Stripes whose contrast has reversed, and soft subjects, look the same in focus and out.
+        """
+        current = self.samples[-1]
+        plain_px = _SHARP_PX if self.tolerance_px or self.looks == 1 else _FAIRLY_SHARP_PX
+        if current.cues[cue.BLUR] <= log(1 + plain_px):
+            return True
+        sides = set(self.touched)
+        for sample in self.samples[:-1]:
+            if sample.sharpness > current.sharpness + _SAME_SHARPNESS:
+                return False
+            if sample.sharpness > current.sharpness - _CLOSE_SHARPNESS:
+                sides.add(FAR if sample.reading > current.reading else NEAR)
+        return len(sides) == 2
 
     @property
     def repeats(self) -> int:

@@ -21,6 +21,9 @@ FORMAT_VERSION = 1
 _LEAST_PROMISE = 0.1
 _PROBE_NODES = 3
 _WORTH_REVISITING = 0.4
+_LEAST_CONFIDENCE = 0.85
+_PATIENT_LOOKS = 8
+_UNTHINKABLE = 20.0
 _SOFT_WEIGHT = 2.5
 
 
@@ -46,7 +49,7 @@ class Policy:
     network: Network
     filters: Array
     """AMA filters as columns, over a last row of offsets."""
-    failure_cost: float = 14.0
+    failure_cost: float = 12.5
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -114,14 +117,22 @@ class Policy:
     def _stopping_costs(self, searches: Sequence[Evidence], beliefs: Beliefs) -> Array:
         unsure_of_range = np.minimum(beliefs.beyond, 1 - beliefs.beyond)
         risks = 1 - beliefs.in_focus + _SOFT_WEIGHT * beliefs.soft + unsure_of_range / 4
-        return np.asarray(self.failure_cost * risks * [_care(evidence) for evidence in searches])
+        costs = self.failure_cost * risks * [_care(evidence) for evidence in searches]
+        # A hard subject makes going on look dear, which is no reason to stop early while unsure.
+        for index in np.flatnonzero(costs < _UNTHINKABLE):
+            evidence = searches[index]
+            sure = beliefs.in_focus[index] >= _LEAST_CONFIDENCE and evidence.corroborated
+            if evidence.looks < _PATIENT_LOOKS and not sure:
+                costs[index] = _UNTHINKABLE
+        return np.asarray(costs)
 
 
 def _care(evidence: Evidence) -> float:
-    """A strange motor earns more moves. Going round the same frames again earns fewer."""
+    """A strange motor or a fine tolerance earns more moves. Going in circles earns fewer."""
     if evidence.odometer.min_step is None:
-        return float(4 * 0.75 ** max(evidence.looks - 14, 0))
-    return float(0.7 ** max(evidence.repeats - 1, evidence.looks - 11, 0))
+        return float(8 * 0.75 ** max(evidence.looks - 14, 0))
+    care = 1.0 if evidence.tolerance_px is None else 1.5 if evidence.began_homed else 2.4
+    return float(care * 0.7 ** max(evidence.repeats - 1, evidence.looks - 11, 0))
 
 
 def expected_cost(output: Array, in_focus: Array) -> Array:

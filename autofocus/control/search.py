@@ -46,12 +46,16 @@ class Search:
     evidence: Evidence
     measure: Callable[[Array], Array]
     pace: Pace = field(default_factory=Pace)
+    frames: list[tuple[Sample, Array]] = field(default_factory=list)
     _trail: list[tuple[Sample, Beliefs, int]] = field(default_factory=list)
 
-    def run(self) -> Routine[str | None]:
-        """Returns `None` once frames confirm focus, and otherwise the reason for giving up."""
+    def run(self, afresh: bool = False) -> Routine[str | None]:
+        """Returns `None` once frames confirm focus, and otherwise the reason for giving up.
+
+        `afresh` is for when the lens has moved since the last frame.
+        """
         try:
-            if not self.evidence.samples:
+            if afresh or not self.evidence.samples:
                 yield from self._look()
             reason = yield from self._close_in()
         except Interrupted as interruption:
@@ -59,6 +63,10 @@ class Search:
         if reason:
             yield from self.retreat()
         return reason
+
+    def include(self, other: "Search") -> None:
+        """Take in the decisions of a search that carried on from this one."""
+        self._trail += other._trail
 
     def retreat(self) -> Routine[None]:
         """Leave the lens where it started, or somewhere measurably sharper."""
@@ -150,8 +158,9 @@ class Search:
     def _unmoved(self) -> bool:
         """Whether moves have left a blurred picture as it was. A flat curve is no peak."""
         evidence = self.evidence
-        blurred = evidence.samples[-1].cues[cue.BLUR] > _PLAINLY_BLURRED
-        return bool(evidence.looks > 1 and blurred and evidence.sharpness_range < _UNCHANGED)
+        blurs = [float(sample.cues[cue.BLUR]) for sample in evidence.samples]
+        alike = evidence.sharpness_range < _UNCHANGED and max(blurs) - min(blurs) < 4 * _UNCHANGED
+        return evidence.looks > 1 and alike and blurs[-1] > _PLAINLY_BLURRED
 
     def _try_the_drive(self) -> float | str:
         """Make a move so long that the picture must change, unless that has been tried."""
@@ -174,6 +183,7 @@ class Search:
     def _look(self) -> Routine[None]:
         seen = yield from self.pace.look()
         self.evidence.add(self.measure(seen.pixels))
+        self.frames.append((self.evidence.samples[-1], seen.pixels))
 
     def _drive(self, steps: int) -> Routine[None]:
         self.evidence.note((yield from self.pace.drive(steps, self.evidence.span)))

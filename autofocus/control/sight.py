@@ -6,6 +6,7 @@ import numpy as np
 
 from autofocus.arrays import Array
 from autofocus.control import cues as cue
+from autofocus.control.lights import as_lamps
 from autofocus.estimation.estimator import Estimator
 from autofocus.region import Region
 
@@ -14,7 +15,7 @@ def cues_of_each(estimator: Estimator, regions: Sequence[Region], pixels: Array)
     estimate = estimator.estimate(pixels, list(regions))
     height_px, width_px = pixels.shape[:2]
     return [
-        cue.patch_cues(pixels[region.pixels(height_px, width_px, cue.LEAST_REGION_PX)], blur, lpmr)
+        _cues(pixels[region.pixels(height_px, width_px, cue.LEAST_REGION_PX)], blur, lpmr)
         for region, blur, lpmr in zip(
             regions, estimate.blur, np.nan_to_num(estimate.lpmr), strict=True
         )
@@ -30,3 +31,9 @@ def cues_of_all(estimator: Estimator, regions: Sequence[Region], pixels: Array) 
     cues: Array = np.log(weights @ np.exp(parts)).astype(np.float32)
     cues[cue.LPMR] = weights @ parts[:, cue.LPMR]
     return cues
+
+
+def _cues(patch: Array, blur_px: float, lpmr: float) -> Array:
+    grey = cue.luminance(patch)
+    lamps = as_lamps(grey)
+    return cue.patch_cues(*lamps, 0.0) if lamps else cue.patch_cues(grey, blur_px, lpmr)

@@ -13,13 +13,12 @@ from scipy.signal import find_peaks
 from autofocus.arrays import Array
 from autofocus.control import cues as cue
 from autofocus.control.gaps import FILTER_COUNT, spectrum_shape
+from autofocus.control.surfaces import LEAST_PEAK
 from autofocus.estimation.estimator import Estimator
 from autofocus.region import Region
 from autofocus.training.ama import Task, learn_filters
 from autofocus.training.policy.rendering import SIDE_PX, RenderedSweep, crop, placed
 
-# A second peak counts as a surface if it is this sharp beside the first, and stands this clear.
-_LEAST_PEAK = np.log(0.4)
 _LEAST_PROMINENCE = np.log(1.25)
 _LEAST_DIP = np.log(0.7)
 _UPSAMPLING = 6
@@ -140,7 +139,7 @@ def _table(focus_px: Array, cues: Array, sharpness: Array) -> Table | None:
     fine_px = np.interp(np.arange(frames[-1] * _UPSAMPLING) / _UPSAMPLING, frames, focus_px)
     fine = CubicSpline(focus_px, sharpness)(fine_px)
     fine -= fine.max()
-    peaks, _ = find_peaks(fine, height=_LEAST_PEAK, prominence=_LEAST_PROMINENCE)
+    peaks, _ = find_peaks(fine, height=LEAST_PEAK, prominence=_LEAST_PROMINENCE)
     inside = len(peaks) and abs(fine_px[peaks]).max() < 60
     if not (inside and cue.has_texture(cues[sharpness.argmax()])):
         return None

@@ -1,0 +1,198 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import autofocus as af
+from autofocus.control.search import MOST_MOVES
+from autofocus.errors import BadInput, DriveFault, NoCamera
+from autofocus.estimation.frames import as_pixels
+from autofocus.simulation.imager import View
+from autofocus.simulation.scene import photo_scene
+from autofocus.simulation.settings import IN_FOCUS_DIOPTRES
+from tests.control.focus_rigs import CENTRE, SIZE, assert_focused, estimator, picture, rig
+from tools.bench_focus import Score
+from tools.focus_cases import sweep_trials
+from tools.focus_contenders import products
+
+REASONS = {
+    "low_contrast",
+    "out_of_range",
+    "timeout",
+    "drive_fault",
+    "cancelled",
+    "not_confirmed",
+    "bad_frame",
+}
+
+
+class Bare:
+    """Only what `af.Camera` demands."""
+
+    def __init__(self, camera, convert=lambda jpeg: jpeg):
+        self.frame = lambda: convert(camera.frame())
+        self.drive = camera.drive
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        bytes,
+        as_pixels,
+        lambda jpeg: as_pixels(jpeg)[..., 1],
+        lambda jpeg: as_pixels(jpeg) * np.uint16(257),
+    ],
+    ids=["jpeg", "rgb", "grey", "16 bits"],
+)
+def test_a_camera_of_ones_own(convert):
+    camera, _ = rig()
+    focuser = af.Focuser(Bare(camera, convert), motor=af.Motor(6000, 4800, 10))
+    result = focuser.focus(CENTRE, timeout=60)
+    assert_focused(camera, result, within=2 * IN_FOCUS_DIOPTRES)
+    assert result.frames == result.moves + 1 == len(result.decisions)
+
+
+@pytest.mark.parametrize("start", [0, 2000, 6000])
+@pytest.mark.parametrize(
+    "motor",
+    [af.Motor(), af.Motor(6000, None, 10, 90), af.Motor(6000, 1000, 10, 90)],
+    ids=["unknown", "unhomed", "ring turned"],
+)
+def test_a_motor_that_is_not_known_or_not_where_it_was(motor, start):
+    camera, focuser = rig(position=start, motor=motor)
+    assert_focused(camera, focuser.focus(CENTRE))
+
+
+@pytest.mark.parametrize("factor", [1 / 3, 3])
+@pytest.mark.parametrize(
+    "figure",
+    ["travel_steps", "backlash_steps", "min_step", "breathing", "latency_s", "steps_per_second"],
+)
+def test_the_assumed_figures_may_be_threefold_out(figure, factor):
+    usual = getattr(rig()[0].settings, figure)
+    camera, focuser = rig(position=1900, motor=af.Motor(), **{figure: type(usual)(usual * factor)})
+    assert_focused(camera, focuser.focus(CENTRE, timeout=10))
+
+
+def test_a_search_teaches_the_blur_per_step():
+    _, focuser = rig(profile="generic")
+    assert focuser.blur_px_per_step is None
+    focuser.focus(CENTRE)
+    assert focuser.blur_px_per_step == pytest.approx(15.87 / 0.45 / 6000, rel=0.3)
+
+
+def test_knowledge_passes_through_json_to_another_focuser():
+    camera, first = rig(motor=af.Motor())
+    first.focus(CENTRE)
+    second = af.Focuser(camera, first.estimator)
+    second.restore(json.loads(json.dumps(first.knowledge(), allow_nan=False)))
+    assert (second.odometer, second.controller.memory) == (first.odometer, first.controller.memory)
+
+
+@pytest.mark.parametrize("profile", ["generic", "d700-sigma50"])
+def test_a_drive_that_does_nothing_is_a_fault(profile):
+    camera, focuser = rig(profile=profile)
+    camera.drive = lambda steps: None
+    assert focuser.focus(CENTRE).reason == "drive_fault"
+
+
+def test_a_refused_drive_is_reported_in_the_cameras_words():
+    def refuse(steps):
+        raise DriveFault("Switch the lens to AF.")
+
+    camera, focuser = rig()
+    camera.drive = refuse
+    result = focuser.focus(CENTRE)
+    assert (result.reason, result.detail) == ("drive_fault", "Switch the lens to AF.")
+
+
+def test_a_link_lost_during_a_move_leaves_the_position_unknown():
+    def unplug(steps):
+        raise NoCamera("Unplugged.")
+
+    camera, focuser = rig()
+    camera.drive = unplug
+    with pytest.raises(NoCamera):
+        focuser.focus(CENTRE)
+    assert focuser.odometer.motor.position is None
+
+
+def test_corrupt_frames_move_nothing():
+    camera, _ = rig()
+    result = af.Focuser(Bare(camera, lambda jpeg: jpeg[:900])).focus(timeout=60)
+    assert (result.reason, result.moves, camera.position) == ("bad_frame", 0, 4800)
+    assert "JPEG" in result.detail
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"timeout": 0},
+        {"timeout": float("nan")},
+        {"region": "near"},
+        {"region": []},
+        {"region": (0, 0, 1, 1)},
+    ],
+)
+def test_bad_arguments_move_nothing(arguments):
+    camera, focuser = rig()
+    with pytest.raises(BadInput):
+        focuser.focus(**arguments)
+    assert camera.position == 4800
+
+
+@settings(max_examples=25)
+@given(
+    start=st.integers(0, 6000),
+    dioptres=st.floats(0, 3),
+    timeout=st.floats(0.05, 2),
+    cancel_after=st.integers(0, 8),
+    spoilt=st.sets(st.integers(1, 8), max_size=3),
+)
+def test_a_run_ends_in_focus_or_with_a_reason_and_never_worse(
+    start, dioptres, timeout, cancel_after, spoilt
+):
+    camera, focuser = rig(photo_scene(picture(), dioptres, size=SIZE), start)
+    before, real_frame, count = abs(camera.true_defocus()), camera.frame, iter(range(1, 1000))
+    camera.frame = lambda: real_frame()[: 0 if next(count) in spoilt else None]
+    result = focuser.focus(CENTRE, timeout, cancelled=lambda: focuser.frames >= cancel_after)
+    assert result.moves <= MOST_MOVES + 1
+    assert result.focused == (result.reason is None)
+    if result.focused:
+        # A subject just past the near stop keeps 80% of its sharpness, and counts as reached.
+        assert abs(camera.true_defocus()) <= (0.1 if dioptres > 1 / 0.45 else 2 * IN_FOCUS_DIOPTRES)
+    else:
+        assert result.reason in REASONS
+        assert abs(camera.true_defocus()) <= before + 0.045  # the backlash, in dioptres
+
+
+@pytest.mark.parametrize("adds_detail", [True, False])
+def test_precise_finishes_in_a_magnified_view_that_shows_more(adds_detail):
+    size = (192, 256)
+    scene = photo_scene(picture(size=(960, 1280)), 1.2, size=size)
+    camera, focuser = rig(scene, zoom_adds_detail=adds_detail)
+    moves_while_magnified = []
+    focuser.observer = lambda request, _: moves_while_magnified.append(
+        hasattr(request, "steps") and camera.view != View()
+    )
+    result = focuser.focus(CENTRE, precise=True)
+    assert_focused(camera, result, within=0.015 if adds_detail else IN_FOCUS_DIOPTRES)
+    assert any(moves_while_magnified) == adds_detail
+    assert camera.view == View()
+
+
+def test_precise_is_skipped_on_a_camera_that_cannot_magnify():
+    camera, known = rig()
+    focuser = af.Focuser(Bare(camera), estimator("d700-sigma50"), replace(known.odometer.motor))
+    assert_focused(camera, focuser.focus(CENTRE, timeout=60, precise=True))
+
+
+@pytest.mark.real_data
+def test_the_sweep_test_on_every_third_run(data):
+    [product] = products(curve=False, ablations=False)
+    score = Score("", "", [product.run(trial) for trial in list(sweep_trials(data))[::3]])
+    assert score.mean("success") >= 0.95
+    assert score.mean("moves") <= 4.5
