@@ -52,6 +52,7 @@ class Estimator:
     @classmethod
     def load(cls, profile: str | Path | Profile = "generic", method: str = "best") -> Self:
         profile = profile if isinstance(profile, Profile) else load_profile(profile)
+        _keep_scratch_memory()
         return cls(profile, load_method(method, profile))
 
     def estimate(
@@ -101,3 +102,11 @@ class Estimator:
         """The papers' methods give the posterior's mean, and `best` its median."""
         is_best = isinstance(self.method, Readout)
         return posterior.median_blur_px if is_best else posterior.expected_blur_px
+
+
+def _keep_scratch_memory() -> None:
+    """Stops glibc from handing back a frame's scratch arrays, to be faulted in again for the next.
+
+    It keeps twice the largest block yet freed (mallopt(3)), so one is freed here, untouched.
+    """
+    np.empty(4 << 20, np.uint8)

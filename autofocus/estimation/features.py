@@ -1,6 +1,7 @@
 """What the `best` method reads from a patch: luminance for the blur, and colour for its sign."""
 
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,7 +17,8 @@ _SECTORS = ((0.0, 0.2), (0.48, 1.09), (1.37, 1.58))
 def luminance_features(spectra: Flattened) -> Array:
     """The log power in each ring, and how unevenly it lies around the ring."""
     power = spectra.power + _TINY
-    by_ring, by_wide_ring, *by_sector = np.split(np.log(power @ _bands()), _band_ends(), axis=1)
+    by_band = np.log(power @ _bands())
+    by_ring, by_wide_ring, *by_sector = (by_band[:, columns] for columns in _band_columns())
     level = by_ring[:, 1:5].mean(axis=1, keepdims=True)
     unevenness = np.log(power) @ rings(FREQUENCIES) - by_ring
     sectors = [sector - by_wide_ring for sector in by_sector]
@@ -73,6 +75,7 @@ def _bands() -> Array:
 
 
 @cache
-def _band_ends() -> list[int]:
+def _band_columns() -> list[slice]:
     narrow, wide = rings(FREQUENCIES).shape[1], rings(FREQUENCIES, 2).shape[1]
-    return [narrow + wide * band for band in range(len(_SECTORS) + 1)]
+    ends = [narrow + wide * band for band in range(len(_SECTORS) + 2)]
+    return [slice(*span) for span in pairwise([0, *ends])]

@@ -8,7 +8,15 @@ import numpy as np
 
 from autofocus.arrays import Array
 from autofocus.estimation.light import Light
-from autofocus.estimation.spectra import angles, basis, cross_power, laplacian, rings, transform
+from autofocus.estimation.spectra import (
+    angles,
+    basis,
+    cross_power,
+    laplacian,
+    ring_cross_power,
+    rings,
+    transform,
+)
 
 FREQUENCIES = 28
 """The last few below the Nyquist frequency add time and no accuracy."""
@@ -38,7 +46,7 @@ class Flattened:
     @classmethod
     def of(cls, pixels: Array, *, is_mosaic: bool, colour: bool) -> Self:
         chunks = [
-            _flatten(Light(pixels[start : start + _CHUNK], is_mosaic), colour)
+            _flatten(pixels[start : start + _CHUNK], is_mosaic, colour)
             for start in range(0, len(pixels), _CHUNK)
         ]
         mean, power, *coloured = map(np.concatenate, zip(*chunks, strict=True))
@@ -51,25 +59,31 @@ class Flattened:
         return cls(mean, power, means[:, 1:] * per_mean, cross * per_mean[..., None] ** 2)
 
 
-def _flatten(light: Light, colour: bool) -> tuple[Array, ...]:
-    mean, spectrum = _mean_and_spectrum(light.mix(light.luminance), FREQUENCIES, light.step_px)
-    power = cross_power(spectrum, spectrum)
-    return (mean, power, *_colour_spectra(light)) if colour else (mean, power)
+def _flatten(pixels: Array, is_mosaic: bool, colour: bool) -> tuple[Array, ...]:
+    light = Light(pixels, is_mosaic)
+    step_px, luminance = light.step_px, light.mix(light.luminance)
+    opponents = _opponent_planes(light) if colour else None
+    del light  # What follows then reuses its memory, which is in the cache.
+    waves = basis(FREQUENCIES, TAPER, step_px)
+    spectrum = transform(laplacian(luminance, step_px), waves)
+    plain = _mean(luminance, waves), cross_power(spectrum, spectrum)
+    if opponents is None:
+        return plain
+    return (*plain, *_colour_spectra(opponents, 20 if is_mosaic else 15, step_px))
 
 
-def _colour_spectra(light: Light) -> tuple[Array, Array]:
-    axes = np.vstack([light.luminance, _OPPONENTS])
+def _opponent_planes(light: Light) -> Array:
+    axes = np.concatenate([light.luminance[None], _OPPONENTS])
     if light.is_mosaic:
-        planes, frequencies = np.stack([light.mix(axis) for axis in axes]), 20
-    else:  # A JPEG keeps no fine colour, so half the resolution loses nothing.
-        planes, frequencies = light.mix_halved(axes), 15
-    means, spectra = _mean_and_spectrum(planes, frequencies, light.step_px)
-    pairs = np.empty((6, *spectra.shape[1:]), np.float32)
-    np.multiply(spectra, spectra, out=pairs[:3])
-    np.multiply(spectra[:2], spectra[1:], out=pairs[3:5])
-    np.multiply(spectra[0], spectra[2], out=pairs[5])
-    cross = pairs.reshape(6, -1, 4 * frequencies**2) @ _half_rings(frequencies)
-    return means.T, cross.swapaxes(0, 1)
+        return np.stack([light.mix(axis) for axis in axes])
+    # A JPEG keeps no fine colour, so half the resolution loses nothing.
+    return light.mix_halved(axes)
+
+
+def _colour_spectra(planes: Array, frequencies: int, step_px: int) -> tuple[Array, Array]:
+    waves = basis(frequencies, TAPER, step_px, planes.shape[-1])
+    cross = ring_cross_power(laplacian(planes, step_px), waves, _half_rings(frequencies))
+    return _mean(planes, waves).T, cross.swapaxes(0, 1)
 
 
 @cache
@@ -77,10 +91,8 @@ def _half_rings(frequencies: int) -> Array:
     """Each ring's vertical and horizontal parts, which 4:2:2 treats differently."""
     vertical = np.sin(angles(frequencies))[:, None] ** 2
     halves = np.hstack([rings(frequencies) * vertical, rings(frequencies) * (1 - vertical)])
-    cells = halves.reshape(frequencies, frequencies, -1).repeat(2, axis=0).repeat(2, axis=1)
-    return cells.reshape(4 * frequencies**2, -1).astype(np.float32)
+    return halves.astype(np.float32)
 
 
-def _mean_and_spectrum(planes: Array, frequencies: int, step_px: int) -> tuple[Array, Array]:
-    waves = basis(frequencies, TAPER, step_px, planes.shape[-1])
-    return planes @ waves[0] @ waves[0], transform(laplacian(planes, step_px), waves)
+def _mean(planes: Array, waves: Array) -> Array:
+    return np.asarray(planes @ waves[0] @ waves[0])

@@ -29,7 +29,7 @@ class Light:
         self._light = pixels.astype(np.float32)
         self._white = float(np.iinfo(pixels.dtype).max)
         if not is_mosaic:
-            self._light *= self._light
+            np.square(self._light, out=self._light)
             self._white *= self._white
 
     def mix(self, weights: Array) -> Array:
@@ -50,7 +50,7 @@ class Light:
         """For developed patches: planes for each row of weights, averaged over 2x2 cells."""
         rows = self._light[:, ::2] + self._light[:, 1::2]
         weights = (axes if rows.ndim == 4 else axes.sum(axis=1, keepdims=True)) / (4 * self._white)
-        by_pair = np.hstack([weights, weights], dtype=np.float32)
+        by_pair = np.concatenate([weights, weights], axis=1, dtype=np.float32)
         pairs = rows.reshape(len(rows), -1, by_pair.shape[1])
         side = PATCH_PX // 2
         return np.asarray(pairs @ by_pair[:, None, :, None]).reshape(len(axes), -1, side, side)

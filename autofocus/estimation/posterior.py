@@ -55,8 +55,8 @@ class Posterior:
         """Equation 7. Its sign is equation 8."""
         if not self.is_signed:
             return np.zeros(len(self.logits))
-        sides = np.column_stack([self.levels_px >= 0, self.levels_px <= 0]).astype(float)
-        nearer, farther = np.log(self.probabilities @ sides + _LEAST_MASS).T
+        sides = np.array([self.levels_px >= 0, self.levels_px <= 0], self.probabilities.dtype)
+        nearer, farther = np.log(sides @ self.probabilities.T + _LEAST_MASS, dtype=float)
         return np.asarray(nearer - farther)
 
     def without_sign(self) -> "Posterior":

@@ -32,6 +32,23 @@ def transform(planes: Array, waves: Array) -> Array:
     return np.asarray(waves @ (planes @ np.ascontiguousarray(waves.T)))
 
 
+def ring_cross_power(planes: Array, waves: Array, bands: Array) -> Array:
+    """For three stacks of planes: the cross-power of 00, 11, 22, 01, 12 and 02, in each band.
+
+    It equals `cross_power(...) @ bands`, with the waves ordered so that each sum is of long runs.
+    """
+    count, side = planes.shape[1:3]
+    phases = np.ascontiguousarray(waves.reshape(-1, 2, side).swapaxes(0, 1))
+    down = (phases.reshape(-1, side) @ planes).reshape(3, 1, -1, side)
+    spectra = down @ np.ascontiguousarray(phases.swapaxes(1, 2))
+    pairs = np.empty((6, *spectra.shape[1:]), np.float32)
+    np.multiply(spectra, spectra, out=pairs[:3])
+    np.multiply(spectra[:2], spectra[1:], out=pairs[3:5])
+    np.multiply(spectra[0], spectra[2], out=pairs[5])
+    halves = (pairs[:, 0] + pairs[:, 1]).reshape(6 * count, 2, -1)
+    return np.asarray((halves[:, 0] + halves[:, 1]) @ bands).reshape(6, count, -1)
+
+
 def cross_power(first: Array, second: Array) -> Array:
     """The real cross-spectrum of each pair of spectra, as a row in the order of `radii`."""
     products = first * second
