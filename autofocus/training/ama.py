@@ -88,13 +88,17 @@ def gauss_decoder(responses: Array, labels: Array, noise: ResponseNoise) -> Deco
 
 @dataclass(frozen=True)
 class Task:
-    """What to decode, and how. With the classes' `values` the cost is MSE, and otherwise MAP."""
+    """What to decode, and how.
+
+    The cost is MAP. With the classes' `values` it is MSE, plus `map_weight` times the MAP cost.
+    """
 
     stimuli: Array
     labels: Array
     noise: ResponseNoise = field(default_factory=ResponseNoise)
     decoder: Decoder = gauss_decoder
     values: Array | None = None
+    map_weight: float = 0.0
 
     def posterior(self, filters: Array) -> Array:
         return np.asarray(np.exp(log_softmax(self._decode(filters)[0], axis=1)))
@@ -103,16 +107,16 @@ class Task:
         """The mean cost, and its gradient with respect to the filters."""
         log_likelihood, backward = self._decode(filters)
         log_posterior = log_softmax(log_likelihood, axis=1)
-        gradient = np.exp(log_posterior)
-        if self.values is None:
-            truth = np.arange(len(self.labels)), self.labels
-            costs = -log_posterior[truth]
-            gradient[truth] -= 1
-        else:
-            estimates = gradient @ self.values
+        posterior = np.exp(log_posterior)
+        truth = np.arange(len(self.labels)), self.labels
+        costs, gradient = -log_posterior[truth], posterior.copy()
+        gradient[truth] -= 1
+        if self.values is not None:
+            estimates = posterior @ self.values
             errors = estimates - self.values[self.labels]
-            costs = errors**2
-            gradient *= 2 * errors[:, None] * (self.values - estimates[:, None])
+            costs = self.map_weight * costs + errors**2
+            gradient *= self.map_weight
+            gradient += posterior * (2 * errors[:, None]) * (self.values - estimates[:, None])
         by_filter = self.stimuli.T @ backward(gradient) * (self.noise.r_max / len(costs))
         return float(costs.mean()), by_filter
 

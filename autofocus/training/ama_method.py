@@ -18,14 +18,19 @@ from autofocus.training.examples import Batch
 NOISE = ResponseNoise(var0=1e-3)
 """In squared log power. It keeps the filters from resting on differences too fine to hold."""
 
+_MAP_WEIGHT = 1 / 8
+"""Against squared error in shares of the range. Less trades sign for precision."""
 
-def fit_ama(
-    power: Array, labels: Array, levels_px: Array, channels: Array, group: int = 2
-) -> AmaMethod:
+
+def fit_ama(power: Array, labels: Array, levels_px: Array, channels: Array) -> AmaMethod:
     """`power` is what `radial_power` gives for `channels`, and `labels` index `levels_px`."""
     task = Task(stimuli(power).astype(float), labels, NOISE)
+    return _learn(task, levels_px, channels, group=2)
+
+
+def _learn(task: Task, levels_px: Array, channels: Array, group: int) -> AmaMethod:
     filters = learn_filters(task, group=group, iterations=20 * group)
-    gaussians = Gaussians.fit(task.stimuli @ filters, labels, NOISE.var0)
+    gaussians = Gaussians.fit(task.stimuli @ filters, task.labels, NOISE.var0)
     return AmaMethod(levels_px, channels, filters, gaussians)
 
 
@@ -37,19 +42,27 @@ def labelled_power(trials: Trials, profile: Profile, channels: Array) -> tuple[A
     return np.concatenate(power), labels, levels_px
 
 
-def ama_for_optics(profile: Profile, pictures: Sequence[Array], count: int, seed: int) -> AmaMethod:
-    """Filters from 29 levels, and Gaussians at those and midway between them.
+def ama_for_optics(
+    profile: Profile, pictures: Sequence[Array], count: int, seeds: Iterable[int]
+) -> AmaMethod:
+    """From `count` patches a seed, at the test's 29 levels and midway between them.
 
-    With Gaussians at the 29 alone, the test's score is better and any other defocus is misread.
+    Trained at the 29 alone, it misreads any other defocus. The MAP cost alone, which is blind to
+    how far off an error is, leaves the magnitude imprecise.
     """
     renderer = profile.renderer()
-    levels = np.linspace(-1, 1, 57) * paper_levels(renderer)[-1]
-    trials = Trials.render(renderer, pictures, count, seed=seed, levels_dioptres=levels)
-    power, labels, levels_px = labelled_power(trials, profile, RED_GREEN)
-    coarse = labels % 2 == 0
-    filters = fit_ama(power[coarse], labels[coarse] // 2, levels_px[::2], RED_GREEN, 4).filters
-    gaussians = Gaussians.fit(stimuli(power) @ filters, labels, NOISE.var0)
-    return AmaMethod(levels_px, RED_GREEN, filters, gaussians)
+    shares = np.linspace(-1, 1, 57)
+    levels = shares * paper_levels(renderer)[-1]
+
+    def sample(seed: int) -> tuple[Array, ...]:
+        trials = Trials.render(renderer, pictures, count, seed=seed, levels_dioptres=levels)
+        return labelled_power(trials, profile, RED_GREEN)[:2]
+
+    power, labels = map(np.concatenate, zip(*map(sample, seeds), strict=True))
+    task = Task(
+        stimuli(power).astype(float), labels, NOISE, values=np.abs(shares), map_weight=_MAP_WEIGHT
+    )
+    return _learn(task, levels * renderer.blur_px_per_dioptre, RED_GREEN, group=4)
 
 
 def ama_for_any_camera(batches: Iterable[Batch]) -> AmaMethod:

@@ -82,12 +82,12 @@ class Scenes:
 
 
 def rendered_batches(
-    profile: Profile, scenes: Scenes, count: int, rng: np.random.Generator, *, rare: bool = False
+    profile: Profile, scenes: Scenes, count: int, rng: np.random.Generator, *, charts: bool = False
 ) -> Iterator[Batch]:
     """Through the profile's optics, or if it has none through ever-changing ones.
 
     Blur is continuous, so that no estimator can gain from knowing the levels of a test.
-    `rare` batches hold what flat photographs do not: charts, and for the sign, two depths.
+    `charts` puts speckle and chequers in place of the scenes.
     """
     for number in range(count):
         if profile.has_optics:
@@ -96,22 +96,16 @@ def rendered_batches(
             if number % _SHOTS_PER_LENS == 0:
                 lens = any_lens(rng)
             shot = any_shot(lens, rng)
-        layered = rare and profile.sign_known and number % 3 > 0
-        if rare and not layered:
-            crops, sources = (
-                chart_crops(_CROPS_PER_SHOT, _MARGIN_PX, rng),
-                np.arange(_CROPS_PER_SHOT),
-            )
+        if charts:
+            crops = chart_crops(_CROPS_PER_SHOT, _MARGIN_PX, rng)
+            sources = np.arange(_CROPS_PER_SHOT)
         else:
             crops, sources = scenes.crops(_CROPS_PER_SHOT, _MARGIN_PX, rng)
         scene, blurs_px = shot.scene(crops), _random_blurs_px(profile, rng)
         # A region may lie anywhere on the grid of JPEG blocks, but a mosaic must start on red.
         top, left = _MARGIN_PX + rng.choice([0, 0, 0, -4, -2, 2], 2)
         window = np.s_[:, top : top + PATCH_PX, left : left + PATCH_PX]
-        if layered:
-            frames = [shot.take_layered(crops, float(blur), rng) for blur in blurs_px]
-        else:
-            frames = [shot.take(scene, float(blur), rng) for blur in blurs_px]
+        frames = [shot.take(scene, float(blur), rng) for blur in blurs_px]
         yield Batch(
             Patches(np.concatenate([frame[window] for frame in frames]), profile),
             blurs_px.repeat(_CROPS_PER_SHOT),

@@ -56,7 +56,8 @@ class Training:
         pictures = self.photos or scenes.generated
         per_level = min(self.patches // 300 + 15, PATCHES)
         if profile.has_optics:
-            ama = ama_for_optics(profile, pictures, 2 * per_level, self.seed)
+            seeds = range(self.seed, self.seed + (3 if profile.input == "raw" else 1))
+            ama = ama_for_optics(profile, pictures, 2 * per_level, seeds)
         else:
             rng = np.random.default_rng(self.seed)
             ama = ama_for_any_camera(rendered_batches(profile, scenes, per_level, rng))
@@ -73,12 +74,13 @@ class Training:
 
     def _best(self, profile: Profile, scenes: Scenes, rng: np.random.Generator) -> Readout:
         count = self.patches // BATCH
-        rare = count // 10 if profile.input == "preview" else 0
+        charts = 0 if profile.has_optics else count // 10
+        chart_rng = np.random.default_rng(self.seed)
         rendered = chain(
             rendered_batches(profile, scenes, count, rng),
-            rendered_batches(profile, scenes, rare, np.random.default_rng(self.seed), rare=True),
+            rendered_batches(profile, scenes, charts, chart_rng, charts=True),
         )
-        batches = self._counted(rendered, 0.6 / (count + rare))
+        batches = self._counted(rendered, 0.6 / (count + charts))
         examples = Examples.of(batches, signed=profile.sign_known)
         rng = np.random.default_rng(self.seed)
         return fit_readout(examples, _EPOCHS, rng, lambda: self.advance(0.2 / _EPOCHS))

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from msgspec import structs
-from scipy.ndimage import gaussian_filter
 
 from autofocus.arrays import Array
 from autofocus.estimation.frames import as_pixels
@@ -58,21 +57,6 @@ class Shot:
         disc_px = blur_px * (1 - self.softness) ** 0.5
         light = self.renderer.blur(scene, disc_px / self.renderer.blur_px_per_dioptre)
         light = linear_from_srgb(light.clip(0)) if self.blurs_encoded else light
-        return deliver(self.renderer, light, rng, self.noise_gain)
-
-    def take_layered(self, crops: Array, blur_px: float, rng: np.random.Generator) -> Array:
-        """Vivid shapes, some bright enough to clip, before a background at another depth.
-
-        There too colour is blurred unlike luminance, which must not be taken for the lens's doing.
-        """
-        shapes = gaussian_filter(np.roll(crops[..., 1], 1, axis=0), 3, axes=(1, 2))
-        cover = (shapes > np.median(shapes, axis=(1, 2), keepdims=True))[..., None]
-        tints = np.exp(rng.normal(0, 0.6, (2, len(crops), 1, 1, 3))).astype(np.float32)
-        front, back = tints * self.exposure * [crops, np.roll(crops, 2, axis=0)]
-        dioptres = np.array([blur_px, rng.normal(blur_px, 5)]) / self.renderer.blur_px_per_dioptre
-        hidden = self.renderer.blur(cover.repeat(3, axis=-1), dioptres[0])
-        light = self.renderer.blur(front * cover, dioptres[0])
-        light += (1 - hidden) * self.renderer.blur(back, dioptres[1])
         return deliver(self.renderer, light, rng, self.noise_gain)
 
 

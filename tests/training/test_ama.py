@@ -6,6 +6,7 @@ from autofocus.estimation.gaussians import Gaussians
 from autofocus.training.ama import ResponseNoise, Task, full_decoder, gauss_decoder, learn_filters
 
 DECODERS = pytest.mark.parametrize("decoder", [full_decoder, gauss_decoder])
+VALUES = np.array([-1.0, 0.0, 2.0])
 
 
 @pytest.mark.real_data
@@ -22,12 +23,12 @@ def test_full_ama_matches_the_burge_labs_engine(data):
 
 
 @DECODERS
-@pytest.mark.parametrize("values", [None, np.array([-1.0, 0.0, 2.0])], ids=["map", "mse"])
-def test_gradients_match_finite_differences(decoder, values):
+@pytest.mark.parametrize("cost", [(), (VALUES,), (VALUES, 0.3)], ids=["map", "mse", "both"])
+def test_gradients_match_finite_differences(decoder, cost):
     rng = np.random.default_rng(0)
     labels = rng.integers(3, size=50)
     stimuli = rng.normal(size=(50, 5)) + labels[:, None] * 0.4
-    task = Task(stimuli, labels, ResponseNoise(1.7, 0.5, 0.23), decoder, values)
+    task = Task(stimuli, labels, ResponseNoise(1.7, 0.5, 0.23), decoder, *cost)
     filters = rng.normal(size=(5, 3))
     numerical = [
         (task.cost(filters + nudge)[0] - task.cost(filters - nudge)[0]) / 2e-6
