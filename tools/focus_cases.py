@@ -62,6 +62,7 @@ class Trial:
     true_motor: Motor
     profile: str = "generic"
     measurement: LensMeasurement | None = None
+    timeout_s: float = 3.0
     lens: str | None = None
     """Trials with the same `lens` share what the controller has learnt of it."""
 
@@ -99,6 +100,7 @@ def sweep_trials(data: Path, *, learnt: bool = False, backlash: float = 0.0) -> 
                     label.region,
                     Motor() if backlash else known,
                     true,
+                    timeout_s=60,  # the sweep test has no clock, and these seconds are notional
                     lens=name if learnt else None,
                 )
 

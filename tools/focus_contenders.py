@@ -57,7 +57,7 @@ class Contender:
                 focuser.adopt(trial.measurement)
             if trial.lens:
                 focuser.controller.memory = self._memories.setdefault(trial.lens, LensMemory())
-            focused = focuser.focus(trial.region).focused
+            focused = focuser.focus(trial.region, trial.timeout_s).focused
         else:
             # A rival cannot run without the motor's figures, so it is told them in every case.
             runner = Runner(camera, Odometer(trial.true_motor))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from math import exp, inf, log
 
+from autofocus.control.checks import LEAST_PEAK
 from autofocus.control.cues import SHARPNESS
 from autofocus.control.evidence import Evidence
 from autofocus.control.magnified import useful_scale
@@ -15,13 +16,14 @@ from autofocus.control.policy import Policy, shipped_policy
 from autofocus.control.routine import Interrupted, Magnify, Moved, Routine
 from autofocus.control.search import Decision, Search
 from autofocus.control.sight import cues_of_all, cues_of_each
-from autofocus.control.surfaces import LEAST_PEAK, nearer_part
+from autofocus.control.surfaces import nearer_part
 from autofocus.control.survey import AUTO_REGIONS, Survey
 from autofocus.errors import BadInput
 from autofocus.estimation.estimator import Estimator
 from autofocus.region import Region, Subject
 
 MOST_REGIONS = 256
+_MOST_SUBJECTS = 3
 # The usual circle of confusion, 30 um on a 36 mm frame, less a margin for the last frame's noise.
 _TOLERANCE_OF_WIDTH = 0.9 / 1200
 _MAGNIFIED_SUBJECT = Region(0.3, 0.25, 0.4, 0.5)
@@ -50,25 +52,16 @@ class Controller:
     def search(
         self, subject: Subject, deadline_s: float = inf, precise: bool = False
     ) -> Routine[Outcome]:
-        pace, evidence = Pace(deadline_s), self._evidence()
+        pace = Pace(deadline_s)
         if isinstance(subject, str) and subject == "auto":
-            measure = partial(cues_of_each, self.estimator, AUTO_REGIONS)
-            survey = Survey(self.policy, [self._evidence() for _ in AUTO_REGIONS], measure, pace)
-            centre = len(AUTO_REGIONS) // 2
-            try:
-                nearest = yield from survey.nearest()
-            except Interrupted as interruption:
-                yield from self._search([Region()], survey.evidence[centre], pace).retreat()
-                return Outcome(False, interruption.reason, AUTO_REGIONS[centre], [])
-            chosen = centre if nearest is None else nearest
-            regions, evidence = [AUTO_REGIONS[chosen]], survey.evidence[chosen]
+            region, search, reason = yield from self._search_nearest(pace)
         else:
             regions = _checked(subject)
-        search = self._search(regions, evidence, pace)
-        reason = yield from search.run()
-        region = max(regions, key=lambda region: region.weight)
-        if reason is None and subject != "auto" and len(regions) == 1:
-            region, reason = yield from self._prefer_nearer(region, search)
+            search = self._search(regions, self._evidence(), pace)
+            reason = yield from search.run()
+            region = max(regions, key=lambda region: region.weight)
+            if reason is None and len(regions) == 1:
+                region, reason = yield from self._prefer_nearer(region, search)
         if precise and reason is None:
             reason = yield from self._refine(region, search)
         return Outcome(reason is None, reason, region, search.decisions)
@@ -85,8 +78,27 @@ class Controller:
     def _search(self, regions: Sequence[Region], evidence: Evidence, pace: Pace) -> Search:
         return Search(self.policy, evidence, partial(cues_of_all, self.estimator, regions), pace)
 
+    def _search_nearest(self, pace: Pace) -> Routine[tuple[Region, Search, str | None]]:
+        """Focus on the region that seems nearest, and again if those frames show a nearer one."""
+        measure = partial(cues_of_each, self.estimator, AUTO_REGIONS)
+        survey = Survey(self.policy, [self._evidence() for _ in AUTO_REGIONS], measure, pace)
+        chosen = len(AUTO_REGIONS) // 2
+        search = self._search([AUTO_REGIONS[chosen]], survey.evidence[chosen], pace)
+        try:
+            nearest = yield from survey.nearest()
+        except Interrupted as interruption:
+            yield from search.retreat()
+            return AUTO_REGIONS[chosen], search, interruption.reason
+        for _ in range(_MOST_SUBJECTS):
+            chosen = chosen if nearest is None else nearest
+            search = self._search([AUTO_REGIONS[chosen]], survey.evidence[chosen], pace)
+            reason = yield from search.run()
+            if reason or (nearest := survey.nearer_than(chosen, search.frames)) is None:
+                break
+        return AUTO_REGIONS[chosen], search, reason
+
     def _prefer_nearer(self, region: Region, far: Search) -> Routine[tuple[Region, str | None]]:
-        """Go on to a nearer surface in the region, if there is one that is sharp enough to count."""
+        """Go on to a nearer surface in the region, if one is sharp enough to count."""
         found = nearer_part(self.estimator, region, far.evidence, far.frames)
         if found is None:
             return region, None

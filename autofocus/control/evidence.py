@@ -1,6 +1,6 @@
 """Every frame of one search, placed along the lens's travel."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import log
 
 from autofocus.arrays import Array
@@ -13,9 +13,6 @@ _GUESSED_TRAVEL_STEPS = 3000
 _SAME_SHARPNESS = 0.04
 _MISPLACED = 0.05
 _ENOUGH_FIRM_FRAMES = 3
-_CLOSE_SHARPNESS = log(3)
-_SHARP_PX = 1.4
-_FAIRLY_SHARP_PX = 3.5
 _SAME_PICTURE = 0.012
 _MEASURABLY_SHARPER = log(1.15)
 
@@ -27,6 +24,10 @@ class Sample:
     reading: float
     direction: int
     doubt: float
+
+    def showing(self, cues: Array) -> "Sample":
+        """The same frame, as another region saw it."""
+        return replace(self, cues=cues, sharpness=float(cues[cue.SHARPNESS]))
 
 
 @dataclass
@@ -49,10 +50,13 @@ class Evidence:
     """The stops that this search has run into."""
 
     def add(self, cues: Array) -> None:
+        """A frame from where the lens is now."""
         odometer = self.odometer
-        new = Sample(
-            cues, float(cues[cue.SHARPNESS]), odometer.reading, odometer.direction, odometer.doubt
-        )
+        sharpness = float(cues[cue.SHARPNESS])
+        self.insert(Sample(cues, sharpness, odometer.reading, odometer.direction, odometer.doubt))
+
+    def insert(self, new: Sample) -> None:
+        odometer, cues = self.odometer, new.cues
         self.reversals += self.looks > 1 and new.direction != self.samples[-1].direction
         self.looks += 1
         if self.samples and None in (odometer.min_step, odometer.backlash):
@@ -97,24 +101,6 @@ class Evidence:
     def note(self, moved: Moved) -> None:
         if moved.hit_stop:
             self.touched.add(FAR if moved.steps > 0 else NEAR)
-
-    @property
-    def corroborated(self) -> bool:
-        """Whether the current frame is plainly sharp, or is the best of close frames on both sides.
-
-        Stripes whose contrast has reversed, and soft subjects, look the same in focus and out.
-        """
-        current = self.samples[-1]
-        plain_px = _SHARP_PX if self.tolerance_px or self.looks == 1 else _FAIRLY_SHARP_PX
-        if current.cues[cue.BLUR] <= log(1 + plain_px):
-            return True
-        sides = set(self.touched)
-        for sample in self.samples[:-1]:
-            if sample.sharpness > current.sharpness + _SAME_SHARPNESS:
-                return False
-            if sample.sharpness > current.sharpness - _CLOSE_SHARPNESS:
-                sides.add(FAR if sample.reading > current.reading else NEAR)
-        return len(sides) == 2
 
     @property
     def repeats(self) -> int:

@@ -65,6 +65,8 @@ def describe(searches: Sequence[Evidence], filters: Array) -> Gaps:
     sample_owner = np.repeat(np.arange(len(searches)), [len(each.samples) for each in searches])
     frames = np.zeros((len(samples) + 1, SLOT_WIDTH), np.float32)
     _describe_frames(frames[:-1], cues, sharpest[sample_owner], filters)
+    # A scene's colours can fool the sign in every frame alike, so it guides only the first move.
+    frames[:-1, SIGN] *= (np.bincount(sample_owner) == 1)[sample_owner, None]
     frames[:-1, _ARRIVAL] = [row for evidence in searches for row in _arrivals(evidence)]
 
     scales = np.array([_scales(evidence) for evidence in searches])[owner]

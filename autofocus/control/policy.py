@@ -12,6 +12,7 @@ from scipy.special import expit
 
 from autofocus.arrays import Array
 from autofocus.control.belief import COST, IN_FOCUS, Beliefs
+from autofocus.control.checks import corroborated
 from autofocus.control.evidence import Evidence
 from autofocus.control.gaps import describe
 from autofocus.estimation.network import Network
@@ -21,7 +22,7 @@ FORMAT_VERSION = 1
 _LEAST_PROMISE = 0.1
 _PROBE_NODES = 3
 _WORTH_REVISITING = 0.4
-_LEAST_CONFIDENCE = 0.85
+LEAST_CONFIDENCE = 0.85
 _PATIENT_LOOKS = 8
 _UNTHINKABLE = 20.0
 _SOFT_WEIGHT = 2.5
@@ -121,7 +122,7 @@ class Policy:
         # A hard subject makes going on look dear, which is no reason to stop early while unsure.
         for index in np.flatnonzero(costs < _UNTHINKABLE):
             evidence = searches[index]
-            sure = beliefs.in_focus[index] >= _LEAST_CONFIDENCE and evidence.corroborated
+            sure = beliefs.in_focus[index] >= LEAST_CONFIDENCE and corroborated(evidence)
             if evidence.looks < _PATIENT_LOOKS and not sure:
                 costs[index] = _UNTHINKABLE
         return np.asarray(costs)
@@ -130,8 +131,8 @@ class Policy:
 def _care(evidence: Evidence) -> float:
     """A strange motor or a fine tolerance earns more moves. Going in circles earns fewer."""
     if evidence.odometer.min_step is None:
-        return float(8 * 0.75 ** max(evidence.looks - 14, 0))
-    care = 1.0 if evidence.tolerance_px is None else 1.5 if evidence.began_homed else 2.4
+        return float((4 if evidence.tolerance_px else 7) * 0.75 ** max(evidence.looks - 14, 0))
+    care = 1.0 if evidence.tolerance_px is None else 2.0 if evidence.began_homed else 2.4
     return float(care * 0.7 ** max(evidence.repeats - 1, evidence.looks - 11, 0))
 
 

@@ -7,12 +7,13 @@ from math import exp, expm1, log
 import numpy as np
 
 from autofocus.arrays import Array
+from autofocus.control import checks
 from autofocus.control import cues as cue
 from autofocus.control.belief import Beliefs
 from autofocus.control.evidence import Evidence, Sample
 from autofocus.control.motor import FAR, NEAR
 from autofocus.control.pace import Pace
-from autofocus.control.policy import Policy
+from autofocus.control.policy import LEAST_CONFIDENCE, Policy
 from autofocus.control.routine import Interrupted, Routine
 
 MOST_MOVES = 24
@@ -47,6 +48,7 @@ class Search:
     measure: Callable[[Array], Array]
     pace: Pace = field(default_factory=Pace)
     frames: list[tuple[Sample, Array]] = field(default_factory=list)
+    _returning: bool = False
     _trail: list[tuple[Sample, Beliefs, int]] = field(default_factory=list)
 
     def run(self, afresh: bool = False) -> Routine[str | None]:
@@ -108,6 +110,8 @@ class Search:
             beliefs = self.policy.believe([evidence])
             wish = self._next_step(beliefs)
             step = self._afford(wish) if isinstance(wish, float) else wish
+            if step == "timeout" and self._good_enough(beliefs):
+                step = None
             self._trail.append(
                 (evidence.samples[-1], beliefs, step if isinstance(step, int) else 0)
             )
@@ -124,14 +128,37 @@ class Search:
         evidence = self.evidence
         if evidence.blank:
             return self._explore_blank()
+        # A return to the sharpest frame ends the search, or the policy might leave it again.
+        returned, self._returning = self._returning, False
+        if returned and self._shortfall() is None:
+            return None
         distance = self.policy.choose([evidence], beliefs).distance(0)
         if self._unmoved() and (distance is None or evidence.looks > 3):
             return self._try_the_drive()
-        if distance is not None:
-            return distance
+        return self._before_stopping(beliefs) if distance is None else distance
+
+    def _before_stopping(self, beliefs: Beliefs) -> float | str | None:
+        evidence = self.evidence
         if beliefs.beyond[0] > 0.5:
             return self._try_the_stop()
+        if evidence.looks < MOST_MOVES - 4:
+            if (reading := checks.elsewhere(evidence)) is not None:
+                return reading - evidence.odometer.reading
+            if (distance := self._shortfall()) is not None:
+                self._returning = True
+                return distance
         return None if beliefs.in_focus[0] > 0.5 else "not_confirmed"
+
+    def _shortfall(self) -> float | None:
+        """The way to a close frame that was plainly sharper than this one."""
+        here, summit = self.evidence.samples[-1], checks.summit(self.evidence)
+        sharper = summit.sharpness - here.sharpness > checks.slight_gain(self.evidence)
+        return summit.reading - here.reading if sharper else None
+
+    def _good_enough(self, beliefs: Beliefs) -> bool:
+        """With no time to make sure, the least confidence that ever ends a search will do."""
+        sure = beliefs.in_focus[0] >= LEAST_CONFIDENCE and beliefs.beyond[0] < 0.5
+        return bool(sure and checks.corroborated(self.evidence))
 
     def _afford(self, distance: float) -> int | str:
         """The command for a move, or why there is no more room for one."""

@@ -13,9 +13,6 @@ from autofocus.control.sight import cues_of_all, cues_of_each
 from autofocus.estimation.estimator import Estimator
 from autofocus.region import Region
 
-LEAST_PEAK = log(0.4)
-"""A second surface counts if, in focus, it makes the region this sharp beside the first."""
-
 # The four sides and the middle, as shares of the region.
 _PARTS = (
     (0, 0, 0.45, 1),
@@ -58,7 +55,7 @@ def nearer_part(
     for sample, pixels in frames:
         if sample in evidence.samples:
             cues = cues_of_all(estimator, [parts[blurred]], pixels)
-            samples.append(replace(sample, cues=cues, sharpness=float(cues[cue.SHARPNESS])))
+            samples.append(sample.showing(cues))
     # The part should sharpen toward the camera.
     offsets = [np.sign(sample.reading - samples[-1].reading) for sample in samples]
     gains = [sample.sharpness - samples[-1].sharpness for sample in samples]

@@ -7,7 +7,7 @@ import numpy as np
 
 from autofocus.arrays import Array
 from autofocus.control.belief import Beliefs
-from autofocus.control.evidence import Evidence
+from autofocus.control.evidence import Evidence, Sample
 from autofocus.control.motor import NEAR
 from autofocus.control.pace import Pace
 from autofocus.control.policy import Policy
@@ -20,6 +20,7 @@ AUTO_REGIONS = [
     for column in range(5)
 ]
 _SCOUTING_MOVES = 4
+_CLEARLY_NEARER_PX = 3.0
 _SETTLED_PX = 2.0
 
 
@@ -58,6 +59,23 @@ class Survey:
             for evidence in self.evidence:
                 evidence.note(moved)
         return usable[int(np.lexsort([surely, too_near])[0])]
+
+    def nearer_than(self, chosen: int, frames: Sequence[tuple[Sample, Array]]) -> int | None:
+        """Share the frames that focused one region, and see if another now looks clearly nearer."""
+        for sample, pixels in frames:
+            for index, cues in enumerate(self.measure(pixels)):
+                if index != chosen:
+                    self.evidence[index].insert(sample.showing(cues))
+        usable = [n for n, each in enumerate(self.evidence) if n != chosen and not each.blank]
+        if not usable:
+            return None
+        beliefs = self.policy.believe([self.evidence[index] for index in usable])
+        likely = np.array([beliefs.quantiles(n, 0.7)[0] for n in range(len(usable))])
+        lead_px = (self.evidence[chosen].odometer.reading - likely) * np.exp(
+            beliefs.log_blur_per_step
+        )
+        clear = np.flatnonzero((lead_px > _CLEARLY_NEARER_PX) & ~self._too_near(beliefs, likely))
+        return usable[int(clear[likely[clear].argmin()])] if len(clear) else None
 
     def _too_near(self, beliefs: Beliefs, surely: Array) -> Array:
         evidence = self.evidence[0]

@@ -57,5 +57,5 @@ def test_stars_and_flats_lead_to_a_profile_that_focuses(tmp_path):
             settings.travel_steps, position, settings.min_step, settings.backlash_steps
         )
         assert abs(camera.true_defocus()) > 0.5
-        assert af.Focuser(camera, "found", motor).focus(precise=True).focused
+        assert af.Focuser(camera, "found", motor).focus().focused
         assert camera.true_defocus() == pytest.approx(sharpest, abs=IN_FOCUS_DIOPTRES)

@@ -137,3 +137,13 @@ def test_focus_that_is_already_right_is_confirmed_with_little_movement(dioptres)
     assert_focused(camera, result)
     assert result.moves <= 4
     assert all(abs(decision.position - start) < 1500 for decision in result.decisions)
+
+
+@pytest.mark.parametrize("start", [500, 2000, 3500, 6000])
+def test_a_sign_that_is_sure_and_always_the_same_is_overruled(start, monkeypatch):
+    camera, focuser = rig(position=start)
+    estimate = af.Estimator.estimate
+    monkeypatch.setattr(
+        af.Estimator, "estimate", lambda *given: replace(e := estimate(*given), lpmr=0 * e.lpmr - 6)
+    )
+    assert_focused(camera, focuser.focus(CENTRE))

@@ -12,8 +12,8 @@ from scipy.signal import find_peaks
 
 from autofocus.arrays import Array
 from autofocus.control import cues as cue
+from autofocus.control.checks import LEAST_PEAK
 from autofocus.control.gaps import FILTER_COUNT, spectrum_shape
-from autofocus.control.surfaces import LEAST_PEAK
 from autofocus.estimation.estimator import Estimator
 from autofocus.region import Region
 from autofocus.training.ama import Task, learn_filters
