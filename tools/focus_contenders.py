@@ -112,7 +112,7 @@ def rival_settings(fine: bool) -> list[Contender]:
         )
         contenders.append(Contender("libcamera scan", f"1/{coarse}, fall {fall}", search))
     if rival_astrafocus.INSTALLED:
-        for sweeps, smoothing in (((10,), 0.2), ((8, 8), 0.15)):
+        for sweeps, smoothing in (((10,), 0.2), ((40,), 0.05) if fine else ((20,), 0.1)):
             search = partial(rival_astrafocus.astrafocus, sweeps=sweeps, smoothing=smoothing)
             contenders.append(Contender("AstrAFocus", f"{sweeps}, frac {smoothing}", search))
     return contenders

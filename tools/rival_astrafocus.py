@@ -1,6 +1,7 @@
 """The real AstrAFocus package as a rival, where it is installed: a sweep and a LOWESS fit."""
 
 import logging
+import warnings
 from importlib.util import find_spec
 from math import inf
 from typing import Any
@@ -36,6 +37,7 @@ def astrafocus(probe: Probe, runner: Runner, sweeps: tuple[int, ...], smoothing:
             return float(image[0, 0])
 
     logging.disable(logging.WARNING)
+    warnings.filterwarnings("ignore", module="statsmodels")  # positions that it repeats
     runner.run(probe.begin(), inf)
     lens = Lens(probe.station(probe.here), (0, probe.travel))
     NonParametricResponseAutofocuser(

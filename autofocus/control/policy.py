@@ -23,6 +23,7 @@ _LEAST_PROMISE = 0.1
 _PROBE_NODES = 3
 _WORTH_REVISITING = 0.4
 LEAST_CONFIDENCE = 0.85
+_HIGH_CONFIDENCE = 0.95
 _PATIENT_LOOKS = 8
 _UNTHINKABLE = 20.0
 _SOFT_WEIGHT = 2.5
@@ -50,7 +51,7 @@ class Policy:
     network: Network
     filters: Array
     """AMA filters as columns, over a last row of offsets."""
-    failure_cost: float = 12.5
+    failure_cost: float = 16.0
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -121,19 +122,27 @@ class Policy:
         costs = self.failure_cost * risks * [_care(evidence) for evidence in searches]
         # A hard subject makes going on look dear, which is no reason to stop early while unsure.
         for index in np.flatnonzero(costs < _UNTHINKABLE):
-            evidence = searches[index]
-            sure = beliefs.in_focus[index] >= LEAST_CONFIDENCE and corroborated(evidence)
-            if evidence.looks < _PATIENT_LOOKS and not sure:
+            if _too_soon(searches[index], beliefs.in_focus[index]):
                 costs[index] = _UNTHINKABLE
         return np.asarray(costs)
 
 
+def _too_soon(evidence: Evidence, in_focus: float) -> bool:
+    # Unmeasured backlash can be as wide as a fine tolerance.
+    doubtful = evidence.tolerance_px and evidence.odometer.min_step is None
+    least = _HIGH_CONFIDENCE if doubtful else LEAST_CONFIDENCE
+    return evidence.looks < _PATIENT_LOOKS and not (in_focus >= least and corroborated(evidence))
+
+
 def _care(evidence: Evidence) -> float:
     """A strange motor or a fine tolerance earns more moves. Going in circles earns fewer."""
+    fine = evidence.tolerance_px is not None
     if evidence.odometer.min_step is None:
-        return float((4 if evidence.tolerance_px else 7) * 0.75 ** max(evidence.looks - 14, 0))
-    care = 1.0 if evidence.tolerance_px is None else 2.0 if evidence.began_homed else 2.4
-    return float(care * 0.7 ** max(evidence.repeats - 1, evidence.looks - 11, 0))
+        care, patience = (3.1 if fine else 5.5), 0.75 ** max(evidence.looks - 14, 0)
+    else:
+        care = (1.55 if evidence.began_homed else 1.9) if fine else 1.0
+        patience = 0.7 ** max(evidence.repeats - 1, evidence.looks - 11, 0)
+    return care * patience
 
 
 def expected_cost(output: Array, in_focus: Array) -> Array:
