@@ -33,8 +33,17 @@ def corroborated(evidence: Evidence) -> bool:
 
 
 def slight_gain(evidence: Evidence) -> float:
-    """The log of a gain in sharpness that is not worth a move."""
-    return log(1.03 if evidence.tolerance_px else 1.1)
+    """The log of a gain in sharpness that is not worth a move, or may be only luck."""
+    if evidence.tolerance_px is None:
+        return log(1.1)
+    # Shake smears some frames more than others, which shows where two lie close together.
+    frames = sorted(evidence.samples, key=lambda sample: sample.reading)
+    luck = [
+        abs(one.sharpness - other.sharpness)
+        for one, other in pairwise(frames)
+        if other.reading - one.reading < evidence.span / 120
+    ]
+    return max([log(1.03), *(2 * each for each in luck)])
 
 
 def summit(evidence: Evidence) -> Sample:
