@@ -1,7 +1,7 @@
 """Defocus in each region of a frame."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from autofocus.arrays import Array, Frame
-from autofocus.errors import BadFrame
+from autofocus.errors import BadFrame, BadInput
 from autofocus.estimation.frames import as_pixels
 from autofocus.estimation.layout import lay_out
 from autofocus.estimation.method import Method, load_method
@@ -60,7 +60,7 @@ class Estimator:
     ) -> Estimate:
         """By default the regions tile the frame, and the scale is the profile's."""
         pixels = self.pixels_of(frame)
-        layout = lay_out(*pixels.shape[:2], None if regions is None else tuple(regions))
+        layout = lay_out(*pixels.shape[:2], None if regions is None else _checked(regions))
         scale = scale or frame_scale(self.profile, *pixels.shape[:2])
         logits, usable = self.read(pixels, layout.corners)
         posterior = self.posterior(logits, pixels, scale)
@@ -110,3 +110,10 @@ def _keep_scratch_memory() -> None:
     It keeps twice the largest block yet freed (mallopt(3)), so one is freed here, untouched.
     """
     np.empty(4 << 20, np.uint8)
+
+
+def _checked(regions: Iterable[Region]) -> tuple[Region, ...]:
+    listed = tuple(regions) if isinstance(regions, Iterable) else None
+    if listed is None or not all(isinstance(region, Region) for region in listed):
+        raise BadInput("Give regions as a list of Region, such as [Region(0.4, 0.35, 0.2, 0.3)].")
+    return listed

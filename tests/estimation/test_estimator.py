@@ -149,3 +149,9 @@ def test_a_real_frame_is_sharp_where_it_looks_sharp(data):
     sharp, blurred = Estimator.load().estimate(frame, [curtain, foreground]).blur
     assert sharp < 3
     assert blurred > 15
+
+
+@pytest.mark.parametrize("regions", [Region(), [(0, 0, 1, 1)], "auto"])
+def test_regions_that_are_not_a_list_of_region_are_refused(regions):
+    with pytest.raises(BadInput, match="list of Region"):
+        Estimator.load().estimate(np.zeros((64, 64), np.uint8), regions)
