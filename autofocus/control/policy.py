@@ -121,7 +121,7 @@ class Policy:
         risks = 1 - beliefs.in_focus + _SOFT_WEIGHT * beliefs.soft + unsure_of_range / 4
         costs = self.failure_cost * risks * [_care(evidence) for evidence in searches]
         # A hard subject makes going on look dear, which is no reason to stop early while unsure.
-        for index in np.flatnonzero(costs < _UNTHINKABLE):
+        for index in np.flatnonzero(costs < _UNTHINKABLE).tolist():
             if _too_soon(searches[index], beliefs.in_focus[index]):
                 costs[index] = _UNTHINKABLE
         return np.asarray(costs)

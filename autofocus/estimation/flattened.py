@@ -26,7 +26,7 @@ TAPER = 0.15
 
 _DARKEST = 1e-4
 _OPPONENTS = np.array([[0.5, -1, 0.5], [0.5, 0, -0.5]])
-_CHUNK = 15
+_CHUNK = 20
 """Patches whose light fits in a core's own cache."""
 
 

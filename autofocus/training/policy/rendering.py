@@ -160,7 +160,7 @@ def _transfers(optics: Renderer, rng: np.random.Generator) -> Array:
         otf = optics.otf(radii, defocus)[1] * softness
         # Zeroing the tail keeps denormals, which are slow, out of the transforms.
         otf[np.abs(otf) < 1e-6] = 0
-        return np.asarray(otf, np.float32).take(rings, axis=1)
+        return np.asarray(otf.astype(np.float32).take(rings, axis=1))
 
     if astigmatism_px := _sometimes(rng, 0.2, 1.2):
         across = (axis**2 / (radius**2 + 1e-12)).astype(np.float32)
