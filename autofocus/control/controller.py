@@ -112,9 +112,9 @@ class Controller:
             if sharpness - far.evidence.samples[-1].sharpness > LEAST_PEAK:
                 return found[0], None
         yield from far.retreat()
-        return region, reason if reason in ("timeout", "cancelled") else (
-            yield from far.run(afresh=True)
-        )
+        if reason in ("timeout", "cancelled"):
+            return region, reason
+        return region, (yield from far.run(afresh=True))
 
     def _refine(self, region: Region, search: Search) -> Routine[str | None]:
         """Search again in magnified Live View, if that shows more, and restore the view."""

@@ -1,6 +1,7 @@
 """Every frame of one search, placed along the lens's travel."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 from math import log
 
 from autofocus.arrays import Array
@@ -17,17 +18,16 @@ _SAME_PICTURE = 0.012
 _MEASURABLY_SHARPER = log(1.15)
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Sample:
     cues: Array
-    sharpness: float
     reading: float
     direction: int
     doubt: float
 
-    def showing(self, cues: Array) -> "Sample":
-        """The same frame, as another region saw it."""
-        return replace(self, cues=cues, sharpness=float(cues[cue.SHARPNESS]))
+    @cached_property
+    def sharpness(self) -> float:
+        return float(self.cues[cue.SHARPNESS])
 
 
 @dataclass
@@ -52,8 +52,7 @@ class Evidence:
     def add(self, cues: Array) -> None:
         """A frame from where the lens is now."""
         odometer = self.odometer
-        sharpness = float(cues[cue.SHARPNESS])
-        self.insert(Sample(cues, sharpness, odometer.reading, odometer.direction, odometer.doubt))
+        self.insert(Sample(cues, odometer.reading, odometer.direction, odometer.doubt))
 
     def insert(self, new: Sample) -> None:
         odometer, cues = self.odometer, new.cues
@@ -142,11 +141,12 @@ class Evidence:
     def reach(self, direction: int) -> float:
         """How far that way focus might lie."""
         least, most = self.odometer.room(direction)
+        room = min(most, least + self.span)
         if direction in self.touched:
-            return min(most, least + self.span)
+            return room
         # Until the stop is touched, backlash may hide more travel behind it.
         hidden = 0.1 if self.odometer.backlash is None else 0.02
-        return min(most, least + self.span) + hidden * self.span
+        return room + hidden * self.span
 
     @property
     def bounds(self) -> tuple[float, float]:

@@ -12,13 +12,11 @@ from autofocus.region import Region
 
 
 def cues_of_each(estimator: Estimator, regions: Sequence[Region], pixels: Array) -> list[Array]:
-    estimate = estimator.estimate(pixels, list(regions))
+    estimate = estimator.estimate(pixels, regions)
     height_px, width_px = pixels.shape[:2]
     return [
         _cues(pixels[region.pixels(height_px, width_px, cue.LEAST_REGION_PX)], blur, lpmr)
-        for region, blur, lpmr in zip(
-            regions, estimate.blur, np.nan_to_num(estimate.lpmr), strict=True
-        )
+        for region, blur, lpmr in zip(regions, estimate.blur, estimate.lpmr, strict=True)
     ]
 
 

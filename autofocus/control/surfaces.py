@@ -55,7 +55,7 @@ def nearer_part(
     for sample, pixels in frames:
         if sample in evidence.samples:
             cues = cues_of_all(estimator, [parts[blurred]], pixels)
-            samples.append(sample.showing(cues))
+            samples.append(replace(sample, cues=cues))
     # The part should sharpen toward the camera.
     offsets = [np.sign(sample.reading - samples[-1].reading) for sample in samples]
     gains = [sample.sharpness - samples[-1].sharpness for sample in samples]

@@ -1,7 +1,7 @@
 """Choosing a subject: beliefs about many regions at once, from the same few moves."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -65,7 +65,7 @@ class Survey:
         for sample, pixels in frames:
             for index, cues in enumerate(self.measure(pixels)):
                 if index != chosen:
-                    self.evidence[index].insert(sample.showing(cues))
+                    self.evidence[index].insert(replace(sample, cues=cues))
         usable = [n for n, each in enumerate(self.evidence) if n != chosen and not each.blank]
         if not usable:
             return None
