@@ -38,6 +38,8 @@ def __dir__() -> list[str]:
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
     if name not in _HOMES:
         raise AttributeError(f"module 'autofocus' has no attribute {name!r}")
     return getattr(import_module(f"autofocus.{_HOMES[name]}"), name)

@@ -5,10 +5,16 @@ from typing import Any
 
 import msgspec
 
+from autofocus.errors import BadInput
+
 
 def _plain(value: Any) -> Any:
+    if isinstance(value, PathLike):
+        return fspath(value)
     # NumPy's arrays and scalars both have `tolist`, and clients must not import NumPy.
-    return fspath(value) if isinstance(value, PathLike) else value.tolist()
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise BadInput(f"JSON cannot hold {value!r:.60}. Give numbers, text or lists of them.")
 
 
 def to_json(value: object) -> bytes:

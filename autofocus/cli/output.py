@@ -12,9 +12,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from autofocus.errors import BadInput
 from autofocus.plain import to_json
-from autofocus.region import Region
+from autofocus.region import Region, as_region
 
 JsonFlag = Annotated[bool, Parameter(name="--json", help="Print one JSON object and nothing else.")]
 
@@ -85,16 +84,12 @@ def progress(description: str, total: int | None = None) -> Iterator[Callable[[]
 
 def parse_region(text: str) -> Region:
     """`X,Y,W,H` as fractions of the frame, with an optional fifth number for the weight."""
+    parts = text.strip("[]() ").split("," if "," in text else None)
     try:
-        numbers = [float(part) for part in text.strip("[]() ").split(",")]
+        numbers = list(map(float, parts))
     except ValueError:
         numbers = []
-    if len(numbers) not in (4, 5):
-        raise BadInput(
-            f"{text!r} is not a region. Give x,y,width,height as fractions from 0 to 1, "
-            "such as 0.4,0.35,0.2,0.3."
-        )
-    return Region(*numbers)
+    return as_region(numbers if len(numbers) in (4, 5) else text)
 
 
 def _cell(value: object) -> str:
