@@ -1,4 +1,4 @@
-"""Writing a file so that a crash leaves the old one or the new one, never half of either."""
+"""The user's paths, and writing so that a crash leaves the old file or the new, never half."""
 
 import os
 from contextlib import suppress
@@ -8,6 +8,11 @@ from secrets import token_hex
 from tempfile import TemporaryFile
 
 from autofocus.errors import BadInput
+
+
+def expand_home(path: str | Path) -> Path:
+    """`~` is the home folder. Unlike `Path.expanduser`, it takes `~notes` for a plain name."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
@@ -21,6 +26,8 @@ def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None  # not the draft's name
     finally:
         draft.unlink(missing_ok=True)
     with suppress(OSError):  # the file is in place, and not every file system syncs folders
@@ -45,3 +52,10 @@ def check_writable(folder: Path) -> None:
         raise BadInput(
             f"Cannot write in {existing}: {error.strerror}. Choose another folder."
         ) from None
+
+
+def check_replaceable(path: Path, mark: bytes, kind: str) -> None:
+    """A slip such as `--map *.jpg` names a photograph, so only a file with our `mark` may go."""
+    if path.exists() and not (path.is_file() and mark in path.read_bytes()):
+        raise BadInput(f"{path} exists already, and is no {kind} of ours. Name another file.")
+    check_writable(path.parent)

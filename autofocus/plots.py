@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from autofocus.errors import AutofocusError, BadInput
-from autofocus.files import check_writable, write_atomically
+from autofocus.files import check_replaceable, write_atomically
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -37,14 +37,9 @@ def new_figure(width_in: float = 8.0, height_in: float = 5.0) -> Figure:
 
 
 def check_figure_path(path: Path) -> None:
-    """Call this before long work, on a name that the user gave.
-
-    A slip such as `--map *.jpg` names a photograph, so only our own figures may be drawn over.
-    """
+    """Call this before long work, on a name that the user gave."""
     _format(path)
-    if path.exists() and not (path.is_file() and _MARK.encode() in path.read_bytes()):
-        raise BadInput(f"{path} exists already, and is no figure of ours. Name another file.")
-    check_writable(path.parent)
+    check_replaceable(path, _MARK.encode(), "figure")
     new_figure()  # so that a missing matplotlib is named now
 
 

@@ -27,6 +27,7 @@ def test_a_replaced_file_stays_as_closed_as_it_was(tmp_path):
 
 def test_a_failed_write_leaves_no_draft(tmp_path):
     (tmp_path / "folder").mkdir()
-    with pytest.raises(IsADirectoryError):
+    with pytest.raises(IsADirectoryError) as failure:
         write_atomically(tmp_path / "folder", b"new")
+    assert failure.value.filename == str(tmp_path / "folder")
     assert [path.name for path in tmp_path.iterdir()] == ["folder"]

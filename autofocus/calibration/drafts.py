@@ -12,6 +12,7 @@ from autofocus.calibration.noise import NoiseFit
 from autofocus.calibration.spectral import Sensitivities
 from autofocus.calibration.star.aberrations import Aberrations
 from autofocus.errors import BadInput, BadProfile
+from autofocus.files import check_writable, expand_home
 from autofocus.imagefiles.picture import Picture
 from autofocus.optics.lens import Lens
 from autofocus.optics.liveview import LiveView
@@ -49,6 +50,8 @@ class Draft:
     def open(cls, target: str | None, base: str | None) -> "Draft":
         """`target` is a name or a folder. It starts from `base`, or else from what it holds."""
         folder = _folder_of(target) if target is not None else None
+        if folder:
+            check_writable(folder)
         source = base or (folder if folder and (folder / PROFILE_FILE).exists() else None)
         draft = cls(folder)
         if source:
@@ -168,7 +171,7 @@ def _folder_of(target: str) -> Path:
             f"{target} is a shipped profile, which stays as it is. "
             f"Start your own from it: --profile NAME --base {target}"
         )
-    path = existing or Path(target).expanduser()
+    path = existing or expand_home(target)
     if path.name == PROFILE_FILE:
         return path.absolute().parent
     if existing or path.suffix in (".yaml", ".yml"):

@@ -1,6 +1,9 @@
 """The subcommands. Each loads only when called, so that clients start at once."""
 
-from cyclopts import App, CycloptsError, Parameter
+import shlex
+from contextlib import suppress
+
+from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from autofocus.cli.output import print_json, warn
 from autofocus.errors import AutofocusError, BadInput
@@ -59,9 +62,15 @@ def _check_name(arguments: list[str]) -> None:
 
 def run(arguments: list[str]) -> int:
     """Any failure that a user can mend becomes one message and an exit status."""
+    if arguments[:1] == ["help"]:
+        arguments = [*arguments[1:], "--help"]
     try:
         _check_name(arguments)
         return _build_app(arguments)(arguments, exit_on_error=False, print_error=False) or 0
+    except UnusedCliTokensError as error:
+        extra = shlex.join(error.unused_tokens or ())
+        message = f"The command has no use for {extra:.200}. Add --help for the usage."
+        return _fail(BadInput(message), arguments)
     except CycloptsError as error:
         return _fail(BadInput(f"{error} Add --help for the usage."), arguments)
     except AutofocusError as error:
@@ -69,11 +78,17 @@ def run(arguments: list[str]) -> int:
     except BrokenPipeError:
         raise
     except OSError as error:
-        return _fail(AutofocusError(str(error)), arguments)
+        return _fail(AutofocusError(_in_words(error)), arguments)
+
+
+def _in_words(error: OSError) -> str:
+    place = f"{error.filename}: " if error.filename else ""
+    return f"{place}{error.strerror or error}."
 
 
 def _fail(error: AutofocusError, arguments: list[str]) -> int:
     warn(f"autofocus: {error}")
     if "--json" in arguments:
-        print_json({"ok": False, "error": {"code": error.code, "message": str(error)}})
+        with suppress(OSError):  # standard output may be what failed
+            print_json({"ok": False, "error": {"code": error.code, "message": str(error)}})
     return error.exit_status

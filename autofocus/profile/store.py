@@ -6,13 +6,14 @@ import json
 import logging
 import math
 import shlex
+from os import PathLike
 from pathlib import Path
 
 import msgspec
 from platformdirs import user_data_path
 
 from autofocus.errors import BadProfile
-from autofocus.files import write_atomically
+from autofocus.files import expand_home, write_atomically
 from autofocus.profile.schema import FORMAT_VERSION, Equipment, Profile
 from autofocus.profile.writing import as_yaml
 from autofocus.yamlfiles import read_struct
@@ -21,7 +22,6 @@ PROFILE_FILE = "profile.yaml"
 SHIPPED = (Path(__file__).parent / "shipped").resolve()
 _SAME_SETTING = 0.03
 """Cameras round focal lengths and apertures; a third of a stop is four times this."""
-
 
 _log = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ def profile_folders() -> dict[str, Path]:
 def find_profile(name_or_path: str | Path) -> Path | None:
     """The YAML file of a named profile, or at a path. A name wins over a folder so named."""
     named = profile_folders().get(name_or_path) if isinstance(name_or_path, str) else None
-    path = named or Path(name_or_path).expanduser()
+    path = named or expand_home(name_or_path)
     try:
         path = path / PROFILE_FILE if path.is_dir() else path
         return path.absolute() if path.is_file() else None
@@ -56,7 +56,7 @@ def read_profile(path: Path) -> Profile:
 
 
 def load_profile(name_or_path: str | Path) -> Profile:
-    path = find_profile(name_or_path)
+    path = find_profile(name_or_path) if isinstance(name_or_path, str | PathLike) else None
     if path is None:
         raise BadProfile(
             f"There is no profile {str(name_or_path)!r}. Give a folder that holds "

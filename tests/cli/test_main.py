@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -25,6 +26,8 @@ def test_every_command_has_help_with_an_example(name, capsys):
         ("focus --timeout nan", "timeout"),
         ("focus --timeout 0", "timeout"),
         ("focus --address nowhere", "not an address"),
+        ("focus --region 0.1 0.2 0.3 0.4", "no use for 0.2 0.3 0.4"),
+        ("profiles ~nobody-at-all", "no profile"),
         ("drive 0", "no move"),
         ("capture --count 0", "--count"),
         ("mode single --deferred", "--deferred"),
@@ -51,3 +54,19 @@ def test_text_stays_text_and_nan_is_null(capsys):
     print_table(["name"], [["[red]a\x1b[2J"]])
     print_json({"a\udcff": [float("nan")]})
     assert capsys.readouterr().out.split()[-2:] == ["[red]a\ufffd[2J", '{"a?":[null]}']
+
+
+def test_help_is_a_command_too(capsys):
+    assert main(["help", "stack"]) == 0
+    assert "autofocus stack" in capsys.readouterr().out
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize(
+    ("redirection", "status", "complaint"),
+    [("> /dev/full", 1, "autofocus: No space left on device.\n"), (">&-", 0, "")],
+)
+def test_output_that_cannot_be_written_is_no_traceback(redirection, status, complaint):
+    command = f'"$0" -m autofocus keys --json {redirection}'
+    done = subprocess.run(["sh", "-c", command, sys.executable], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (status, complaint)

@@ -57,11 +57,10 @@ def replay(
         if isinstance(entry, FrameEntry):
             on_frame()
     player.end_run()
-    if all(frame.error for frame in player.result.frames):
-        raise BadRecording(
-            f"{footage.path} holds no whole frame. "
-            "Give a recording, a folder of frames or an MJPEG file."
-        )
+    errors = [frame.error for frame in player.result.frames]
+    if all(errors):
+        cure = errors[0] if errors else "Give a recording, a folder of frames or an MJPEG file."
+        raise BadRecording(f"{footage.path} holds no whole frame that can be read. {cure}")
     return player.result
 
 

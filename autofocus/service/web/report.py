@@ -11,7 +11,7 @@ from PIL import Image
 from autofocus.arrays import Array
 from autofocus.errors import BadInput
 from autofocus.estimation.frames import as_pixels
-from autofocus.files import write_atomically
+from autofocus.files import check_replaceable, write_atomically
 from autofocus.plain import to_json
 from autofocus.service.recording.reader import Footage, ImageFolder
 from autofocus.service.recording.replay import FrameSummary, Replay
@@ -30,15 +30,17 @@ _QUIET_FRAMES = 30
 """Kept of the stretches in which the lens stood still."""
 _LONGEST_SIDE_PX = 800
 _JPEG_QUALITY = 85
+_MARK = b"<title>autofocus replay</title>"
 
 _Shot = tuple[int, Marks]
 """A frame's number, and the marks that have followed its run up to it."""
 
 
 def check_report_path(path: Path) -> None:
-    """Called before the long work. The suffix also keeps a slip from replacing a recording."""
-    if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
+    """Call this before the long work."""
+    if path.suffix.lower() not in (".html", ".htm"):
         raise BadInput(f"Cannot write a report to {path}. Name a file that ends in .html.")
+    check_replaceable(path, _MARK, "report")
 
 
 def write_report(path: Path, footage: Footage, replay: Replay, as_recorded: bool) -> None:

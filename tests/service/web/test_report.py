@@ -103,3 +103,18 @@ def test_a_report_never_replaces_footage(sweep, name, capsys):
     assert main(["replay", str(sweep), "--report", str(sweep / name)]) == 2
     assert "Cannot write" in capsys.readouterr().err
     assert (sweep / "f0.jpg").read_bytes() == before
+
+
+def test_a_report_replaces_an_earlier_report_but_no_other_page(sweep, tmp_path, capsys):
+    output = tmp_path / "index.html"
+    output.write_text("<p>Mine")
+    assert main(["replay", str(sweep), "--report", str(output)]) == 2
+    assert output.read_text() == "<p>Mine"
+    output.unlink()
+    reported(sweep, output)
+    assert len(reported(sweep, output, "--start", "0")["runs"]) == 1
+
+
+def test_frames_that_the_profile_cannot_read_are_refused_with_the_cause(sweep, capsys):
+    assert main(["replay", str(sweep), "--profile", "d700-sigma50-raw"]) == 2
+    assert "mosaics" in capsys.readouterr().err
