@@ -13,6 +13,7 @@ from platformdirs import user_data_path
 
 from autofocus.camera.protocol import Identity
 from autofocus.control.measure import LensMeasurement
+from autofocus.control.measure_rig import LONGEST_LAG_S
 from autofocus.errors import BadInput
 from autofocus.files import write_atomically
 
@@ -63,6 +64,14 @@ def save_measurement(identity: Identity, measurement: LensMeasurement) -> None:
     _write(lens_folder(identity) / "measurements.json", stored)
 
 
+def save_latency(identity: Identity, latency_s: float) -> None:
+    """Corrects every measurement of this body and lens."""
+    if entries := _entries(identity):
+        for entry in entries:
+            entry.measurement = replace(entry.measurement, latency_s=latency_s)
+        _write(lens_folder(identity) / "measurements.json", _Measurements(1, entries))
+
+
 def load_positions(identity: Identity) -> dict[str, int]:
     """Steps from the near stop, by name."""
     stored = _read(lens_folder(identity) / "positions.json", _Positions)
@@ -108,7 +117,12 @@ def _entries(identity: Identity) -> list[_Entry]:
     except BadInput as error:
         _log.warning("%s", error)
         return []
-    return stored.measurements if stored else []
+    entries = stored.measurements if stored else []
+    for entry in entries:
+        # No longer lag can be measured, so this one was the machine's and not the camera's.
+        if (entry.measurement.latency_s or 0) > LONGEST_LAG_S:
+            entry.measurement = replace(entry.measurement, latency_s=LONGEST_LAG_S)
+    return entries
 
 
 def _read(path: Path, kind: type[_Stored]) -> _Stored | None:

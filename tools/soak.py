@@ -126,9 +126,9 @@ def _is_streaming(frames: float, status: dict[str, dict[str, int]]) -> bool:
 def soak(*, share: float = 1.0, seed: int = 0) -> int:
     """`share` scales the frames, requests and faults together. Exits with 1 on any failure."""
     picture = generated_scene(np.random.default_rng(seed), *_FRAME_SIZE, "leaves")
-    # A quicker body than the D700, so that more happens in an hour.
+    # A quicker body than the D700, so that the frames take less time.
     settings = replace(
-        live_settings(), frames_per_second=40, latency_s=0.025, steps_per_second=36_000
+        live_settings(), frames_per_second=100, latency_s=0.025, steps_per_second=36_000
     )
     began_s = time.monotonic()
     with ExitStack() as stack:
@@ -147,6 +147,7 @@ def soak(*, share: float = 1.0, seed: int = 0) -> int:
     quarter = max(len(samples) // 4, 1)
     early, late = typical(samples[:quarter]), typical(samples[-quarter:])
     outcomes = Counter(outcome for outcome, _ in replies)
+    late_replies = sum(seconds > _TIMEOUT_S for _, seconds in replies)
     print_fields(
         {
             "minutes": (time.monotonic() - began_s) / 60,
@@ -155,6 +156,7 @@ def soak(*, share: float = 1.0, seed: int = 0) -> int:
             "faults": injected,
             "reconnects": counters["reconnects"],
             "unanswered": outcomes["unanswered"],
+            "late": late_replies,
             "outcomes": dict(outcomes.most_common()),
             f"slowest reply, of {_TIMEOUT_S:g} s": max(seconds for _, seconds in replies),
             "first quarter": early,
@@ -170,7 +172,7 @@ def soak(*, share: float = 1.0, seed: int = 0) -> int:
         and late.threads <= early.threads
         and late.descriptors <= early.descriptors
     )
-    return 0 if flat and not outcomes["unanswered"] and "Traceback" not in log else 1
+    return 0 if flat and not (late_replies or outcomes["unanswered"] or "Traceback" in log) else 1
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from autofocus.control.ruler import SIGNIFICANT, Noise, signature
 
 # Moves of different lengths end at different points between two frames.
 _TRIAL_MOVES = (1, -1.5, 2, -2.5, 3, -2)
+_PATIENT_TRIALS = 2
 _MOST_LOOKS = 60  # bounds the wait on a camera that answers at once
 MARGIN_S = 0.025
 """More than a measured latency can fall short by."""
@@ -38,11 +39,15 @@ def measure_latency(rig: Rig, noise: Noise, step: int, span: int) -> Routine[tup
     trials = [first]
     for times in _TRIAL_MOVES:
         steps = round(np.clip(times * step, -longest, longest))
-        if trial := (yield from _time_move(rig, noise, steps, first.current_s + MARGIN_S)):
+        latest_s = max(trial.current_s for trial in trials) + MARGIN_S
+        bound_s = LONGEST_LAG_S if len(trials) < _PATIENT_TRIALS else min(latest_s, LONGEST_LAG_S)
+        if trial := (yield from _time_move(rig, noise, steps, bound_s)):
             trials.append(trial)
     # A trial is late by up to a frame, and early by however long the body took to say "done".
+    # A busy machine makes some far later or earlier than that, so no one trial has much say.
     typical_s = float(np.median([trial.current_s for trial in trials]))
-    return max(typical_s, *(trial.stale_s for trial in trials)), step
+    stalest_s = max(trial.stale_s for trial in trials)
+    return min(max(typical_s, min(stalest_s, typical_s + MARGIN_S / 2)), LONGEST_LAG_S), step
 
 
 def _time_move(rig: Rig, noise: Noise, steps: int, bound_s: float) -> Routine[_Trial | None]:

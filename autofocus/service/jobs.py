@@ -7,6 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
+from math import exp2
 
 from autofocus.errors import AutofocusError
 from autofocus.service.replies import Busy, Cancelled, Message, focus_reply, refusal
@@ -16,6 +17,10 @@ MOST_WAITING = 32
 _MARGIN_S = 0.05
 """A reply leaves this long before the client's time limit, so as to arrive within it. Work ends
 as long again before that, so that the reply tells how it really ended."""
+_HANDOVERS = 8
+"""Threads that a request and its reply wait for. A busy machine may wake each of them late."""
+_TICK_S = 0.02
+_LATENESS_HALF_LIFE_S = 30.0
 
 
 @dataclass(eq=False)
@@ -26,10 +31,13 @@ class Job:
     cancelled: bool = False
     moves: int = 0
     frames: int = 0
+    lateness_s: float = 0.0
+    """How late this machine has lately been in waking a thread."""
 
     @property
     def deadline_s(self) -> float:
-        return self.arrived_s + self.request.timeout - self._margin_s
+        transit_s = min(_HANDOVERS * self.lateness_s, self.request.timeout / 4)
+        return self.arrived_s + self.request.timeout - max(self._margin_s, transit_s)
 
     @property
     def remaining_s(self) -> float:
@@ -55,6 +63,20 @@ class Job:
             self.answer(refusal(error))
 
 
+class _Lateness:
+    """The worst delay that has been noted, fading with time."""
+
+    def __init__(self) -> None:
+        self._worst_s = self._noted_s = 0.0
+
+    @property
+    def recent_s(self) -> float:
+        return self._worst_s * exp2((self._noted_s - time.monotonic()) / _LATENESS_HALF_LIFE_S)
+
+    def note(self, delay_s: float) -> None:
+        self._worst_s, self._noted_s = max(self.recent_s, delay_s), time.monotonic()
+
+
 class JobQueue:
     """First come, first served. `overdue` gives the error for a job that misses its deadline."""
 
@@ -64,6 +86,7 @@ class JobQueue:
         self._waiting: deque[Job] = deque()
         self._changed = threading.Condition()
         self._refusal: AutofocusError | None = None
+        self._lateness = _Lateness()
         threading.Thread(target=self._expire_jobs, name="deadlines", daemon=True).start()
 
     def __len__(self) -> int:
@@ -80,6 +103,7 @@ class JobQueue:
             elif len(self._waiting) >= MOST_WAITING:
                 job.fail(Busy(f"{MOST_WAITING} requests already wait for the camera. Try later."))
             else:
+                job.lateness_s = self._lateness.recent_s
                 self._waiting.append(job)
                 self._changed.notify_all()
 
@@ -124,11 +148,15 @@ class JobQueue:
     def _expire_jobs(self) -> None:
         with self._changed:
             while (jobs := self._unanswered()) or not self.closed:
+                for job in jobs:
+                    job.lateness_s = self._lateness.recent_s
                 first = min(jobs, key=lambda job: job.deadline_s, default=None)
                 if first is None:
                     self._changed.wait()
                 elif (wait_s := first.deadline_s - time.monotonic()) > 0:
-                    self._changed.wait(wait_s)
+                    due_s = time.monotonic() + (tick_s := min(wait_s, _TICK_S))
+                    self._changed.wait(tick_s)
+                    self._lateness.note(time.monotonic() - due_s)
                 else:
                     first.fail(self._overdue(first))
                     if first in self._waiting:

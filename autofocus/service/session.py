@@ -15,13 +15,14 @@ from autofocus.focuser import Focuser, FocusResult
 from autofocus.profile.store import profile_for
 from autofocus.region import Region, Subject
 from autofocus.service.events import EventHub
+from autofocus.service.focusing import DaemonFocuser
 from autofocus.service.jobs import Job, JobQueue
 from autofocus.service.photos import PhotoStore
 from autofocus.service.replies import Message, explain, focus_reply
 from autofocus.service.requests import subject_from_wire, subject_to_wire
 from autofocus.service.settings import Settings
 from autofocus.service.state import StateBoard
-from autofocus.service.telemetry import PublishingFocuser, Telemetry
+from autofocus.service.telemetry import Telemetry
 
 _Result = TypeVar("_Result")
 _log = logging.getLogger(__name__)
@@ -65,7 +66,7 @@ class Session:
             previous.focuser.estimator if previous and previous.identity == self.identity else None
         )
         estimator: Estimator = workspace.estimator or kept or _estimator_for(self.identity)
-        self.focuser: Focuser = PublishingFocuser(camera, estimator, self._events)
+        self.focuser: Focuser = DaemonFocuser(camera, estimator, self._events, self.identity)
         self.focuser.observer = Telemetry(estimator, self._events, self._board, workspace.jobs)
         self.follower = ContinuousFocus(self.focuser, self.subject, self._show_follower)
         if self._board.now.pause_state != "running":

@@ -1,43 +1,22 @@
 """Turning what the `Focuser` sees and does into events and counts."""
 
 from functools import lru_cache
-from math import inf
 
 import numpy as np
 import simplejpeg
 
 from autofocus.arrays import Array
-from autofocus.camera.protocol import Camera
-from autofocus.control.controller import Outcome
-from autofocus.control.routine import Magnify, Moved, Request, Routine, Seen
+from autofocus.control.routine import Magnify, Moved, Request, Seen
 from autofocus.errors import BadInput
 from autofocus.estimation.estimator import Estimate, Estimator
-from autofocus.focuser import Focuser
-from autofocus.region import Region, Subject
+from autofocus.region import Region
 from autofocus.service.events import EventHub
 from autofocus.service.jobs import JobQueue
-from autofocus.service.replies import Message, explain
-from autofocus.service.requests import region_to_wire, subject_to_wire
+from autofocus.service.replies import Message
+from autofocus.service.requests import region_to_wire
 from autofocus.service.state import StateBoard
 
 _JPEG_QUALITY = 95
-
-
-class PublishingFocuser(Focuser):
-    """Tells how each search that a routine makes has ended, since no reply carries that."""
-
-    def __init__(self, camera: Camera, estimator: Estimator, events: EventHub) -> None:
-        super().__init__(camera, estimator, getattr(camera, "motor", None))
-        self._events = events
-
-    def search(
-        self, subject: Subject, deadline_s: float = inf, precise: bool = False
-    ) -> Routine[Outcome]:
-        outcome = yield from super().search(subject, deadline_s, precise)
-        ending = {"reason": outcome.reason, "message": explain(outcome.reason)}
-        region = subject_to_wire(outcome.region)
-        self._events.publish("search", {**ending, "region": region, "decisions": outcome.decisions})
-        return outcome
 
 
 class Telemetry:

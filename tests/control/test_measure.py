@@ -95,3 +95,17 @@ def test_a_subject_that_moves_is_not_taken_for_backlash(looks_before_end, dioptr
     assert failure.value.code == "scene_changed"
     assert not Focuser(camera).lens_measured
     assert camera.position == pytest.approx(4100, abs=90 + 60)
+
+
+@pytest.mark.parametrize("stalled_call", ["frame", "drive"])
+def test_a_machine_that_stalls_does_not_change_the_latency(stalled_call):
+    camera, rng = simulated(noise_frames=8), np.random.default_rng(0)
+    call = getattr(camera, stalled_call)
+
+    def stalling(*arguments):
+        result = call(*arguments)
+        camera.clock.sleep(0.9 * (rng.random() < 0.12))
+        return result
+
+    setattr(camera, stalled_call, stalling)
+    assert Focuser(camera).measure_lens().latency_s == pytest.approx(0.07, abs=1.2 / 30)

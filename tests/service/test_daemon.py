@@ -11,7 +11,7 @@ from autofocus.service import jobs, loop, measuring
 from autofocus.service.daemon import Daemon
 from autofocus.service.recording import recorder
 from autofocus.service.settings import Settings
-from tests.service.rig import PATIENCE_S, TestCamera, running, wait_for
+from tests.service.rig import PATIENCE_S, TestCamera, measurement, running, wait_for
 
 
 @pytest.fixture(autouse=True)
@@ -276,3 +276,17 @@ def test_a_full_disk_stops_neither_starting_nor_measuring(monkeypatch, tmp_path)
         assert rig.error("positions", action="save", name="door") == "cannot_save"
         assert rig.focus()["focused"]
         assert rig.camera.closed == 0
+
+
+@pytest.mark.parametrize(("stored_s", "true_s"), [(0.35, 0.07), (1.5, 0.07), (0.3, 0.3)])
+def test_a_latency_stored_too_long_corrects_itself(stored_s, true_s):
+    camera = TestCamera(latency_s=true_s)
+    camera.latency_s = 0.15
+    lenses.save_measurement(camera.identity(), replace(measurement(), latency_s=stored_s))
+    with running(camera, measured=False) as rig:
+        for dioptres in (0.3, 1.8, 0.6):
+            camera.move_subject(dioptres)
+            assert rig.focus()["focused"]
+    stored = lenses.load_measurement(camera.identity())
+    assert stored.latency_s == pytest.approx(true_s, abs=1 / 30)
+    assert true_s <= camera.latency_s <= true_s + 2 / 30

@@ -9,7 +9,7 @@ _START_MARKER = b"\xff\xd8\xff"
 _MARKERS_TRIED = 4
 _MOST_PIXELS = 4096 * 4096
 _FEATURELESS_LEVELS = 2
-_LEAST_PERIOD_S = 0.025
+_LONGEST_REST_S = 0.032
 _POLL_S = 0.005
 _BLANK_PERIOD_S = 0.05
 STALL_S = 1.5
@@ -24,6 +24,7 @@ class Stream:
         self._last = b""
         self._last_is_blank = False
         self._delivered_s = 0.0
+        self._rest_s = _LONGEST_REST_S
         self._disturbed_s: float | None = None
         self.dropped = 0
 
@@ -34,7 +35,7 @@ class Stream:
     def next_frame(self, latency_s: float) -> bytes | None:
         """A whole frame that was not delivered before, or None if the stream has stalled."""
         if self._disturbed_s is None:
-            _sleep_until(self._delivered_s + _LEAST_PERIOD_S)
+            _sleep_until(self._delivered_s + self._rest_s)
         else:
             _sleep_until(self._disturbed_s + latency_s)
         deadline_s, late_polls = time.monotonic() + STALL_S, 0
@@ -43,8 +44,10 @@ class Stream:
             # Time alone would blame the camera for a pause of this machine's.
             late_polls += asked_s > deadline_s
             if self._poll():
-                self._delivered_s = asked_s
+                # The rest between frames settles just short of the body's own period.
+                self._delivered_s, self._rest_s = asked_s, max(0.985 * self._rest_s, _POLL_S)
                 return self._last
+            self._rest_s = min(self._rest_s + _POLL_S / 2, _LONGEST_REST_S)
             time.sleep(_POLL_S)
         return None
 
