@@ -19,8 +19,7 @@ from autofocus.cli.output import print_table
 from autofocus.control.motor import Motor
 from autofocus.control.routine import Moved, Request, Seen
 from autofocus.focuser import Focuser
-from autofocus.region import Region
-from autofocus.service.requests import region_from_wire
+from autofocus.region import Region, as_region
 from autofocus.service.telemetry import describe
 from autofocus.service.web.marks import Marks
 from autofocus.simulation.camera import SimulatedCamera
@@ -42,7 +41,7 @@ def marks_after_focusing(focuser: Focuser, region: Region) -> list[tuple[Region,
 
     focuser.observer = observe
     focused = focuser.focus(region, timeout=60).focused
-    pairs = zip(map(region_from_wire, tiles["regions"]), tiles["kinds"], strict=True)
+    pairs = zip(map(as_region, tiles["regions"]), tiles["kinds"], strict=True)
     return list(pairs) if focused else []
 
 

@@ -11,10 +11,10 @@ from autofocus.camera.protocol import Shutter
 from autofocus.control.routine import Interrupted, Routine, look
 from autofocus.control.stack import StackRun, plan_stack
 from autofocus.errors import BadInput
-from autofocus.region import Region, Subject
+from autofocus.region import Region, Subject, as_region
 from autofocus.service.jobs import Job
 from autofocus.service.replies import Message
-from autofocus.service.requests import Capture, Stack, region_from_wire
+from autofocus.service.requests import Capture, Stack
 from autofocus.service.session import Aim, Session, describe_result
 
 _CHECK_FRAMES = 3
@@ -54,7 +54,7 @@ class Photographer:
         self._photos.check_room()
         session.hand_over_lens()
         session.require_measurement(job)
-        plan = session.run(plan_stack(session.focuser, region_from_wire(request.region)), job)
+        plan = session.run(plan_stack(session.focuser, as_region(request.region)), job)
         self._photos.check_room(shots=len(plan.positions))
         folder, run = self._photos.new_folder(request.name), StackRun(session.focuser, plan)
         _log.info("Shooting a stack of %d in %s.", len(plan.positions), folder)

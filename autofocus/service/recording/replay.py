@@ -17,11 +17,11 @@ from autofocus.estimation.estimator import Estimate, Estimator
 from autofocus.estimation.frames import as_pixels
 from autofocus.focuser import Focuser
 from autofocus.profile.store import profile_folders
-from autofocus.region import Subject
+from autofocus.region import Subject, as_region, as_subject
 from autofocus.service.recording import reader
 from autofocus.service.recording.reader import BadRecording, Footage, FrameEntry
 from autofocus.service.recording.rerun import Rerun, Run
-from autofocus.service.requests import region_from_wire, subject_from_wire, subject_to_wire
+from autofocus.service.requests import subject_to_wire
 
 _SWEEP_TIMEOUT_S = 60.0
 
@@ -174,7 +174,7 @@ class _Player:
 
     def _start_run(self, entry: reader.RunStarted) -> None:
         self.end_run()
-        subject = subject_from_wire(entry.region)
+        subject = as_subject(entry.region)
         try:
             self._focuser.restore(entry.knowledge)
         except (AttributeError, KeyError, TypeError, ValueError) as error:
@@ -189,7 +189,7 @@ class _Player:
             self._rerun = Rerun(run, self._focuser, search)
             return
         if entry.aimed:
-            self._follower.aim(subject, region_from_wire(entry.sharp) if entry.sharp else None)
+            self._follower.aim(subject, as_region(entry.sharp) if entry.sharp else None)
         self._rerun = Rerun(run, self._focuser, self._follower.follow())
 
 

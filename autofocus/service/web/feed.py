@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 
 from aiohttp import web
 
+from autofocus.control.routine import Moved
 from autofocus.service.events import Event, EventHub
 from autofocus.service.web.marks import Marks
 
@@ -90,7 +91,7 @@ class Feed:
             case "state" if not event.body["connected"]:
                 self._marks, self._magnified = Marks(), False
             case "move":
-                self._marks.moved(event.body["moved"].steps)
+                self._follow(event.body["moved"])
             case "magnify":
                 self._magnified = event.body["done"] and event.body["region"] is not None
             case "estimate" if self._magnified:
@@ -100,3 +101,9 @@ class Feed:
                 event = Event("estimate", {"event": "marks", "time": event.body["time"], **marks})
         for viewer in self._viewers:
             viewer.offer(event)
+
+    def _follow(self, moved: Moved) -> None:
+        if moved.hit_stop:
+            self._marks = Marks()  # how far it went is unknown
+        elif not moved.too_small:
+            self._marks.moved(moved.steps)

@@ -1,21 +1,26 @@
 """What the overlay says of each tile: nearer, in focus, farther, unsure, or without detail.
 
-One frame tells the side only faintly, and only with a calibrated lens. How a tile's blur answered
-the lens's last moves tells it with any lens, so the two are added as log odds.
+One frame tells the side only faintly, and only with a calibrated lens. The lens's last moves tell
+it with any lens, so the two are added as log odds. A wrong side is worse than none.
 """
 
 from math import log
 
 import numpy as np
+from scipy.ndimage import convolve
 
 from autofocus.arrays import Array
 from autofocus.service.replies import Message
+from autofocus.service.web.sides import Stop, odds_of_farther
 
 SHARP_PX = 2.0
 """Sharp textures read up to about this much, so the overlay is coarser than a focus run."""
 _SURE = log(4)
-_MOST_FROM_FRAME, _MOST_FROM_MOVES = 2.0, 6.0
-_STRAY_SHARE = 0.05
+_TRUST_IN_FRAME, _MOST_FROM_FRAME = 0.5, 1.5
+"""A colourful subject can mimic the lens's fringes, and does so in every frame alike."""
+_LEAST_SUPPORT = 0.1
+_NEIGHBOURS = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]])
+_STOPS_KEPT = 8
 _SMOOTHING = 0.3
 """Each frame's share in the running mean that keeps the marks from flickering."""
 
@@ -24,58 +29,58 @@ class Marks:
     """Give it the moves and the `estimate` events in order. Log odds favour "farther"."""
 
     def __init__(self) -> None:
-        self._blur_px = self._lpmr = self._from_moves = self._settled_px = np.empty(0)
-        self._usable = np.empty(0, bool)
         self._steps = 0
+        self._earlier: list[Stop] = []
+        self._now = Stop(0, np.empty(0), np.empty(0, bool))
+        self._lpmr = self._from_moves = self._on_arrival_px = np.empty(0)
 
     def moved(self, steps: int) -> None:
         self._steps += steps
 
     def of(self, estimate: Message) -> Message:
         blur_px, lpmr, usable = (np.array(estimate[key]) for key in ("blur", "lpmr", "usable"))
-        if blur_px.shape != self._blur_px.shape:
-            self._restart(blur_px, lpmr, np.zeros_like(blur_px))
-        elif self._steps:
-            self._restart(blur_px, lpmr, self._after_move(blur_px, usable & self._usable))
+        seen = Stop(self._steps, blur_px, usable)
+        if blur_px.shape != self._now.blur_px.shape:
+            self._arrive(seen, lpmr, [])
+        elif seen.steps != self._now.steps:
+            self._arrive(seen, lpmr, [*self._earlier, self._now])
         else:
-            self._hold(blur_px, lpmr)
-        self._usable = usable
-        odds = self._lpmr.clip(-_MOST_FROM_FRAME, _MOST_FROM_FRAME) + self._from_moves
-        tests = [~usable, self._blur_px <= SHARP_PX, odds >= _SURE, odds <= -_SURE]
-        kinds = np.select(tests, ["blank", "sharp", "farther", "nearer"], "unsure")
+            self._hold(seen, lpmr)
+        kinds = self._kinds(_count_columns(estimate["regions"]))
         return {"regions": estimate["regions"], "kinds": kinds.tolist(), "blur": estimate["blur"]}
 
-    def _restart(self, blur_px: Array, lpmr: Array, from_moves: Array) -> None:
-        self._blur_px = self._settled_px = blur_px
-        self._lpmr, self._from_moves, self._steps = lpmr, from_moves, 0
+    def _arrive(self, seen: Stop, lpmr: Array, earlier: list[Stop]) -> None:
+        self._earlier = [stop for stop in earlier if stop.steps != seen.steps][-_STOPS_KEPT:]
+        self._now, self._lpmr, self._on_arrival_px = seen, lpmr, seen.blur_px
+        self._from_moves = odds_of_farther(seen, self._earlier)
 
-    def _hold(self, blur_px: Array, lpmr: Array) -> None:
+    def _hold(self, seen: Stop, lpmr: Array) -> None:
         """Where blur changes while the lens is still, the scene has, and the moves are old news."""
-        self._blur_px = self._blur_px + _SMOOTHING * (blur_px - self._blur_px)
+        blur_px = self._now.blur_px + _SMOOTHING * (seen.blur_px - self._now.blur_px)
+        self._now = Stop(seen.steps, blur_px, seen.usable)
         self._lpmr = self._lpmr + _SMOOTHING * (lpmr - self._lpmr)
-        changed = np.abs(self._blur_px - self._settled_px) > _error_px(self._settled_px)
-        self._from_moves = np.where(changed, 0.0, self._from_moves)
+        same = np.abs(blur_px - self._on_arrival_px) <= 1.0 + 0.2 * self._on_arrival_px
+        self._from_moves = self._from_moves * same
+        for stop in self._earlier:
+            stop.usable = stop.usable & same
 
-    def _after_move(self, now_px: Array, comparable: Array) -> Array:
-        """A move shifts all tiles' signed blur alike; those that it did not cross show how far."""
-        before_px = self._blur_px
-        if not comparable.any():
-            return np.zeros_like(now_px)
-        shift_px = np.quantile(np.abs(now_px - before_px)[comparable], 0.8)
-        miss_if_ahead = before_px - (now_px + shift_px)
-        miss_if_behind = before_px - np.abs(now_px - shift_px)
-        error_px = _error_px(np.minimum(before_px, now_px))
-        ahead = _log_fit(miss_if_ahead / error_px) - _log_fit(miss_if_behind / error_px)
-        may_have_crossed = before_px + now_px < 1.5 * shift_px + 2 * SHARP_PX
-        odds = np.where(may_have_crossed, 0.0, self._from_moves) + np.sign(self._steps) * ahead
-        return np.where(comparable, odds.clip(-_MOST_FROM_MOVES, _MOST_FROM_MOVES), 0.0)
+    def _kinds(self, columns: int) -> Array:
+        usable, sharp = self._now.usable, self._now.blur_px <= SHARP_PX
+        from_frame = np.clip(_TRUST_IN_FRAME * self._lpmr, -_MOST_FROM_FRAME, _MOST_FROM_FRAME)
+        odds = self._from_moves + from_frame
+        sure = (np.abs(odds) >= _SURE) & _neighbours_agree(odds, usable & ~sharp, columns)
+        tests = [~usable, sharp, ~sure, odds > 0]
+        return np.select(tests, ["blank", "sharp", "unsure", "farther"], "nearer")
 
 
-def _log_fit(miss: Array) -> Array:
-    """A Gaussian on a floor, so that a tile which fits neither side says nothing."""
-    return np.asarray(np.log(np.exp(-(miss**2) / 2) + _STRAY_SHARE))
+def _count_columns(regions: list[list[float]]) -> int:
+    return sum(region[1] == regions[0][1] for region in regions)
 
 
-def _error_px(blur_px: Array) -> Array:
-    """Roughly how far two estimates of one blur may differ."""
-    return 1.0 + 0.2 * blur_px
+def _neighbours_agree(odds: Array, blurred: Array, columns: int) -> Array:
+    """Whether the blurred tiles around each lean its way. Errors are mostly of single tiles."""
+    leaning, count = (
+        convolve(each.reshape(-1, columns), _NEIGHBOURS, mode="constant").ravel()
+        for each in (np.tanh(odds / 2) * blurred, blurred.astype(float))
+    )
+    return np.asarray(np.sign(odds) * leaning >= _LEAST_SUPPORT * count)

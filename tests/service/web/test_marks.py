@@ -9,7 +9,8 @@ PX_PER_STEP = 0.006
 
 def estimate(blur_px, lpmr=0.0, usable=True):
     blur_px, lpmr, usable = np.broadcast_arrays(np.array(blur_px, float), lpmr, usable)
-    return {"regions": [], "blur": blur_px.tolist(), "lpmr": lpmr, "usable": usable}
+    regions = [[tile / 5, 0, 0.2, 1] for tile in range(5)]
+    return {"regions": regions, "blur": blur_px.tolist(), "lpmr": lpmr, "usable": usable}
 
 
 def view_from(position):
@@ -25,8 +26,22 @@ def after_visiting(*positions):
 
 
 def test_one_frame_gives_a_side_only_where_the_profile_is_sure():
-    frame = estimate([9, 1, 9, 9, 9], [-3, 3, 3, 1, 3], [True, True, True, True, False])
+    frame = estimate([9, 1, 9, 9, 9], [-4, 4, 4, 2, 4], [True, True, True, True, False])
     assert Marks().of(frame)["kinds"] == ["nearer", "sharp", "farther", "unsure", "blank"]
+
+
+def test_a_side_that_the_neighbours_deny_is_unsure():
+    assert Marks().of(estimate(9 * np.ones(5), [4, 4, 4, 4, -4]))["kinds"][-1] == "unsure"
+
+
+def test_a_tile_that_ignores_the_lens_is_unsure():
+    marks = Marks()
+    for steps, position, lamp_px in [(0, 4500, 4.0), (-2000, 2500, 6.0), (-500, 2000, 5.0)]:
+        marks.moved(steps)
+        frame = view_from(position)
+        frame["blur"][4] = lamp_px
+        kinds = marks.of(frame)["kinds"]
+    assert kinds[:3] + kinds[4:] == ["nearer", "nearer", "sharp", "unsure"]
 
 
 @pytest.mark.parametrize("path", [(4500, 2000), (500, 2000), (5000, 400, 2600, 1950, 2000)])
@@ -44,7 +59,7 @@ def test_a_move_that_changes_nothing_says_nothing():
 def test_a_tile_whose_subject_has_moved_forgets_its_side():
     marks, _ = after_visiting(4500, 2000)
     frame = view_from(2000)
-    frame["blur"][0] = 4.0
+    frame["blur"][4] = 9.0
     for _ in range(10):
         kinds = marks.of(frame)["kinds"]
-    assert kinds[:2] == ["unsure", "nearer"]
+    assert (kinds[0], kinds[4]) == ("nearer", "unsure")
