@@ -15,6 +15,7 @@ from autofocus.camera.sweep import SweepCamera
 from autofocus.cli.output import print_table
 from autofocus.control.cues import log_sharpness
 from autofocus.control.stack import StackRun, plan_stack
+from autofocus.control.stack_plan import fewest_shots, focus_depth
 from autofocus.estimation.estimator import Estimator
 from autofocus.estimation.frames import as_pixels
 from autofocus.focuser import Focuser
@@ -27,6 +28,7 @@ from tools.continuous_scenarios import true_measurement
 from tools.labelled_sweeps import Sweep, load_sweeps
 
 _SIZE = (256, 448)
+_WHOLE, _MIDDLE = Region(0, 0, 1, 1), Region(0.2, 0.15, 0.6, 0.7)
 Interval = tuple[float, float]
 
 
@@ -47,9 +49,9 @@ def score(intervals: Sequence[Interval], shots: Sequence[float]) -> Score:
     return Score(len(intervals), in_focus, len(shots), fewest)
 
 
-def shoot(focuser: Focuser) -> Iterable[None]:
+def shoot(focuser: Focuser, region: Region = _WHOLE) -> Iterable[None]:
     """Pauses wherever the shutter would fire."""
-    plan = focuser.run(plan_stack(focuser), 300)
+    plan = focuser.run(plan_stack(focuser, region), 300)
     run = StackRun(focuser, plan)
     for _ in plan.positions:
         focuser.run(run.advance(), 30)
@@ -92,28 +94,60 @@ def random_scene(photos: Sequence[Array], rng: np.random.Generator, slanted: boo
     return photo_scene(back, rng.uniform(0.05, 0.4), objects, _SIZE)
 
 
-def real(sweep: Sweep) -> tuple[Score, Score]:
-    """One stack of the whole frame, scored on the labelled regions and on every usable tile."""
-    camera = SweepCamera(sweep.folder)
-    focuser = Focuser(camera, motor=camera.motor)
-    shots = [camera.index for _ in shoot(focuser)]
+def real(sweep: Sweep) -> dict[str, Score]:
+    """Stacks of the whole frame and of its middle, and a plan for the labelled regions alone."""
+    frames, estimator = [as_pixels(path.read_bytes()) for path in sweep.files], Estimator.load()
+    tiles = _tile_intervals(frames, estimator)
+    middle = [interval for tile, interval in tiles.items() if _is_inside(tile, _MIDDLE)]
     labelled = [(min(label.in_focus), max(label.in_focus)) for label in sweep.labels]
-    return score(labelled, shots), score(_tile_intervals(sweep, focuser.estimator), shots)
+    of_whole = _stacked_frames(sweep, _WHOLE)
+    planned = _planned_frames(frames, [label.region for label in sweep.labels], estimator)
+    return {
+        "whole frame, on its tiles": score(list(tiles.values()), of_whole),
+        "middle, on its tiles": score(middle, _stacked_frames(sweep, _MIDDLE)),
+        "labelled regions, on those": score(labelled, planned),
+        "whole frame, on labelled regions": score(labelled, of_whole),
+    }
 
 
-def _tile_intervals(sweep: Sweep, estimator: Estimator) -> list[Interval]:
+def _stacked_frames(sweep: Sweep, region: Region) -> list[int]:
+    camera = SweepCamera(sweep.folder)
+    return [camera.index for _ in shoot(Focuser(camera, motor=camera.motor), region)]
+
+
+def _planned_frames(frames: list[Array], regions: list[Region], estimator: Estimator) -> list[int]:
+    """The planner alone, given these regions in place of its own tiles."""
+    estimates = [estimator.estimate(frame, regions) for frame in frames]
+    blurs_px = np.array([np.where(each.usable, each.blur, np.nan) for each in estimates]).T
+    depths = (
+        focus_depth(np.arange(len(frames)), _log_sharpness(frames, region), blur_px, None)
+        for region, blur_px in zip(regions, blurs_px, strict=True)
+    )
+    return fewest_shots(list(filter(None, depths)), 1, len(frames) - 1)
+
+
+def _tile_intervals(frames: list[Array], estimator: Estimator) -> dict[Region, Interval]:
     """For each usable 64 px tile with a peak inside the sweep, the frames within 90% of it."""
-    frames = [as_pixels(path.read_bytes()) for path in sweep.files]
     estimates = [estimator.estimate(frame) for frame in frames]
-    intervals: list[Interval] = []
+    intervals: dict[Region, Interval] = {}
     for tile, region in enumerate(estimates[0].regions):
-        window = region.pixels(*frames[0].shape[:2])
-        sharpness = np.exp([log_sharpness(frame[window]) for frame in frames])
+        sharpness = np.exp(_log_sharpness(frames, region))
         peak, sharp = int(sharpness.argmax()), np.flatnonzero(sharpness >= 0.9 * sharpness.max())
         clear = sharpness.max() > 2 * sharpness.min() and np.ptp(sharp) == len(sharp) - 1
         if clear and 0 < peak < len(frames) - 1 and estimates[peak].usable[tile]:
-            intervals.append((sharp[0], sharp[-1]))
+            intervals[region] = sharp[0], sharp[-1]
     return intervals
+
+
+def _log_sharpness(frames: list[Array], region: Region) -> Array:
+    window = region.pixels(*frames[0].shape[:2])
+    return np.array([log_sharpness(frame[window]) for frame in frames])
+
+
+def _is_inside(tile: Region, region: Region) -> bool:
+    margins = [tile.x - region.x, tile.y - region.y]
+    margins += [region.width - tile.width - margins[0], region.height - tile.height - margins[1]]
+    return min(margins) > -1e-6
 
 
 def _row(name: str, scores: Sequence[Score]) -> list[object]:
@@ -129,8 +163,8 @@ def main(data: Path = Path("../shared/data"), scenes: int = 6) -> None:
         rows.append(
             _row(name, [simulated(random_scene(photos, rng, slanted)) for _ in range(scenes)])
         )
-    labelled, tiles = zip(*map(real, load_sweeps(data)), strict=True)
-    rows += [_row("real: labelled regions", labelled), _row("real: all tiles", tiles)]
+    sweeps = list(map(real, load_sweeps(data)))
+    rows += [_row(f"real: {name}", [each[name] for each in sweeps]) for name in sweeps[0]]
     print_table(["scenes", "count", "regions", "in focus", "shots", "fewest", "ratio"], rows)
 
 

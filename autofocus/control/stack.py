@@ -25,6 +25,8 @@ _LONGEST_STRIDE_PX = 6.0
 _MOST_STOPS = 400
 _FEWEST_STOPS = 8
 _STOPS_IF_BLUR_UNKNOWN = 60
+_SPARE_SHARE = 0.015
+"""Regions overlap, so a shot that only one of them needs mostly serves an error in its depth."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class StackPlan:
     regions: int
     """How many regions have detail that the lens can bring into focus."""
     covered: int
-    """How many of those are in focus in some shot. A coarse motor may step over the rest."""
+    """How many of those are in focus in some shot. The rest would each have cost one more."""
     ruler: Ruler = field(repr=False)
     noise: Noise = field(repr=False)
 
@@ -60,7 +62,8 @@ def _plan(focuser: Searcher, region: Region) -> Routine[StackPlan]:
     still = yield from Rig().hold_still()
     grid = tile_grid(region, *still[0].pixels.shape[:2])
     scan = yield from _scan(focuser, [tile for row in grid for tile in row])
-    found, across = _depths(focuser, scan), len(grid[0])
+    enlargement = _tile_px(still[0].pixels.shape[1]) / _TILE_PX
+    found, across = _depths(focuser, scan, enlargement), len(grid[0])
     rows = steadied([found[first : first + across] for first in range(0, len(found), across)])
     depths = [depth for row in rows for depth in row if depth]
     if not depths:
@@ -69,7 +72,8 @@ def _plan(focuser: Searcher, region: Region) -> Routine[StackPlan]:
             "Nothing in the region comes into focus. Add light, choose a region with detail, "
             "or move the camera back if the subject is nearer than the lens can focus.",
         )
-    positions = fewest_shots([*depths, *slopes_between(rows)], odometer.min_step or 1, travel)
+    spare, unit = int(_SPARE_SHARE * len(depths)), odometer.min_step or 1
+    positions = fewest_shots([*depths, *slopes_between(rows)], unit, travel, spare)
     covered = sum(any(d.nearest <= shot <= d.farthest for shot in positions) for d in depths)
     noise = Noise.of(still)
     return StackPlan(positions, len(depths), covered, Ruler(scan.marks, noise), noise)
@@ -77,10 +81,14 @@ def _plan(focuser: Searcher, region: Region) -> Routine[StackPlan]:
 
 def tile_grid(region: Region, height_px: int, width_px: int) -> list[list[Region]]:
     """Rows of squares that overlap by half, so that no detail falls between two of them."""
-    side_px = max(_TILE_PX, width_px / _TILES_ACROSS)
+    side_px = _tile_px(width_px)
     tops, height = _starts(region.y, region.height, side_px / height_px)
     lefts, width = _starts(region.x, region.width, side_px / width_px)
     return [[Region(left, top, width, height) for left in lefts] for top in tops]
+
+
+def _tile_px(frame_width_px: int) -> float:
+    return max(_TILE_PX, frame_width_px / _TILES_ACROSS)
 
 
 def _starts(start: float, length: float, side: float) -> tuple[list[float], float]:
@@ -118,14 +126,15 @@ def _stride(focuser: Searcher, estimate: Estimate) -> int:
     return unit * max(int(steps / unit), ceil(travel / _MOST_STOPS / unit))
 
 
-def _depths(focuser: Searcher, scan: _Scan) -> list[Depth | None]:
+def _depths(focuser: Searcher, scan: _Scan, enlargement: float) -> list[Depth | None]:
+    """A frame larger than Live View's is softer in pixels, so its blur is judged in proportion."""
     positions = np.array([mark.steps for mark in scan.marks])
     sharpness = np.array(scan.sharpness).T
     blur_px = np.array([np.where(each.usable, each.blur, np.nan) for each in scan.estimates]).T
     half_depths = _half_depths(focuser, scan, positions[sharpness.argmax(axis=1)])
     return [
         focus_depth(positions, *region)
-        for region in zip(sharpness, blur_px, half_depths, strict=True)
+        for region in zip(sharpness, blur_px / enlargement, half_depths, strict=True)
     ]
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import ceil, floor, log
+from typing import NamedTuple
 
 import numpy as np
 
 from autofocus.arrays import Array
 
 _IN_FOCUS = log(0.9)
-_SHARP_ENOUGH_PX = 3.0
+_SHARP_ENOUGH_PX = 4.0
 _PAST_THE_STOP = 1.5  # strides from the last stop but one
 _QUORUM = 3
 _RAMP_TILES = 4
@@ -25,6 +26,14 @@ class Depth:
 
     def touches(self, other: "Depth") -> bool:
         return self.nearest <= other.farthest and other.nearest <= self.farthest
+
+
+class _Span(NamedTuple):
+    """A `Depth` in the motor's smallest steps."""
+
+    nearest: int
+    best: int
+    farthest: int
 
 
 def focus_depth(
@@ -118,26 +127,39 @@ def _steady(rises: Array) -> bool:
     return bool(abs(np.sign(rises).sum()) == len(rises) and np.ptp(rises) < np.abs(rises).min())
 
 
-def fewest_shots(depths: Sequence[Depth], unit: int, travel: int) -> list[int]:
+def fewest_shots(depths: Sequence[Depth], unit: int, travel: int, spare: int = 0) -> list[int]:
     """Increasing multiples of `unit`, with one in every depth or else as near as can be.
 
-    Taking the depths by their far ends gives the fewest. Each shot then moves, within the room
-    that its regions leave it, to where most of them are sharpest.
+    Up to `spare` depths are left out, each only if that alone saves a shot. Each shot then moves,
+    within the room that its regions leave it, to where most of them are sharpest.
     """
-    spans = sorted((_in_units(depth, unit, travel // unit) for depth in depths), key=lambda s: s[2])
-    shots = []
-    while spans:
-        limit = spans[0][2]
-        served = [span for span in spans if span[0] <= limit]
-        spans = [span for span in spans if span[0] > limit]
-        ideal = round(float(np.median([span[1] for span in served])))
-        shots.append(unit * min(max(ideal, *(span[0] for span in served)), limit))
-    return shots
+    spans = sorted(
+        (_in_units(depth, unit, travel // unit) for depth in depths), key=lambda span: span.farthest
+    )
+    for _ in range(spare):
+        without = ([span for span in spans if span is not group[0]] for group in _groups(spans))
+        spans = min([spans, *filter(None, without)], key=lambda rest: len(_groups(rest)))
+    return [unit * _best_shot(group) for group in _groups(spans)]
 
 
-def _in_units(depth: Depth, unit: int, last: int) -> tuple[int, int, int]:
+def _groups(spans: Sequence[_Span]) -> list[list[_Span]]:
+    """Those that share a shot. Taking them by their far ends gives the fewest groups."""
+    groups: list[list[_Span]] = []
+    for span in spans:
+        if not groups or span.nearest > groups[-1][0].farthest:
+            groups.append([])
+        groups[-1].append(span)
+    return groups
+
+
+def _best_shot(group: Sequence[_Span]) -> int:
+    ideal = round(float(np.median([span.best for span in group])))
+    return min(max(ideal, *(span.nearest for span in group)), group[0].farthest)
+
+
+def _in_units(depth: Depth, unit: int, last: int) -> _Span:
     best = min(max(round(depth.best / unit), 0), last)
-    return (
+    return _Span(
         min(max(ceil(depth.nearest / unit), 0), best),
         best,
         max(min(floor(depth.farthest / unit), last), best),

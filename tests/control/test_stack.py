@@ -78,6 +78,13 @@ def test_no_fewer_shots_would_do(spans):
     assert not any(map(covers, combinations(range(0, 101, 10), len(shots) - 1)))
 
 
+def test_a_spare_region_is_left_out_only_where_that_saves_a_shot():
+    near, far, lone = Depth(0, 10, 20), Depth(80, 90, 100), Depth(40, 50, 60)
+    assert fewest_shots([near, near, lone, far, far], 10, 100, spare=3) == [10, 90]
+    assert fewest_shots([near, near, lone, far, far], 10, 100) == [10, 50, 90]
+    assert fewest_shots([lone], 10, 100, spare=1) == [50]
+
+
 def test_a_steep_surface_has_no_gaps_but_a_step_does():
     def shots(bests):
         row = [Depth(best - 50, best, best + 50) for best in bests]
@@ -101,6 +108,6 @@ def test_a_stray_depth_gets_no_shot_but_a_small_object_does():
 @pytest.mark.real_data
 def test_covers_a_real_sweep(data):
     sweep = next(each for each in load_sweeps(data) if each.folder.name == "macro_green_bug")
-    labelled, _ = real(sweep)
+    labelled = real(sweep)["whole frame, on labelled regions"]
     assert labelled.in_focus == labelled.regions
     assert labelled.shots < len(sweep.files)
