@@ -6,18 +6,17 @@ from math import inf
 from typing import Literal
 
 from autofocus.control.controller import Outcome
+from autofocus.control.keyframe import Softening
 from autofocus.control.motor import FAR, NEAR
 from autofocus.control.pursuit import Pursuit, Sighting
 from autofocus.control.routine import Interrupted, Look, Routine, Seen, drive, look
 from autofocus.control.searcher import Searcher
-from autofocus.control.vigil import FailedView, Verdict, Vigil, is_blank
+from autofocus.control.trim import can_trim, trim
+from autofocus.control.vigil import FOLLOWABLE_PX, HOLD_S, FailedView, Verdict, Vigil, is_blank
 from autofocus.region import Region, Subject
 
 State = Literal["idle", "scanning", "focused", "failed"]
 PauseState = Literal["running", "pausing", "paused"]
-
-HOLD_S = 0.31
-"""How long a change must last before the lens answers it. What passes sooner is ignored."""
 
 _SEARCH_S = 3.0
 _RETRIES = 2
@@ -26,6 +25,19 @@ _FINAL_REASONS = ("low_contrast", "out_of_range")
 _WORTH_A_MOVE_PX = 0.45
 _PURSUIT_LINGERS_S = 0.6
 _PURSUIT_PATIENCE_S = 1.2
+
+_Trail = list[tuple[float, Seen]]
+"""A search's frames, each with the odometer's reading."""
+
+
+def _sightings(vigil: Vigil, trail: _Trail) -> list[Sighting]:
+    """Those frames that are sharp enough to compare with the last."""
+    compared = [(seen.time_s, reading, vigil.compare(seen.pixels)) for reading, seen in trail]
+    return [
+        Sighting(time_s, reading, softening)
+        for time_s, reading, softening in compared
+        if softening and softening.px2 < FOLLOWABLE_PX**2
+    ]
 
 
 @dataclass
@@ -99,15 +111,19 @@ class ContinuousFocus:
 
     def _search(self, seen: Seen) -> Routine[None]:
         self._must_search, self._vigil, self._failed_view = False, None, None
+        trail: _Trail = []
         if self._sharp:
             outcome, self._sharp = Outcome(True, None, self._sharp, []), None
         else:
             self._set_state("scanning")
             search = self._focuser.search(self._subject, seen.time_s + _SEARCH_S)
-            outcome, seen = yield from self._supervise(search, seen)
+            outcome, trail = yield from self._supervise(search, seen)
+            seen = trail[-1][1]
         self._region = outcome.region
         if outcome.focused:
             self._vigil, self._failures = Vigil(self._focuser.estimator, outcome.region, seen), 0
+            if trail and self._undisturbed() and can_trim(self._focuser):
+                yield from self._trim(self._vigil, _sightings(self._vigil, trail), seen)
             self._set_state("focused")
         elif self._interrupted or outcome.reason == "cancelled":
             self._must_search = True
@@ -116,9 +132,10 @@ class ContinuousFocus:
             self._failures += 1
             self._set_state("failed", outcome.reason)
 
-    def _supervise(self, search: Routine[Outcome], seen: Seen) -> Routine[tuple[Outcome, Seen]]:
-        """Passes a search's requests on, ends it for a pause, and keeps its last frame."""
-        stopped = False
+    def _supervise(self, search: Routine[Outcome], seen: Seen) -> Routine[tuple[Outcome, _Trail]]:
+        """Passes a search's requests on, ends it for a pause, and keeps its frames."""
+        odometer, stopped = self._focuser.odometer, False
+        trail = [(odometer.reading, seen)]
         try:
             request = next(search)
             if request == Look():  # the frame in hand is current, and a new one takes time
@@ -127,7 +144,7 @@ class ContinuousFocus:
                 try:
                     answer = yield request
                     if isinstance(answer, Seen):
-                        seen = answer
+                        trail.append((odometer.reading, answer))
                         if not stopped and (self.pause_state == "paused" or self._must_search):
                             stopped = True
                             request = search.throw(Interrupted("cancelled"))
@@ -138,7 +155,7 @@ class ContinuousFocus:
                 else:
                     request = search.send(answer)
         except StopIteration as finished:
-            return finished.value, seen
+            return finished.value, trail
 
     def _keep(self, vigil: Vigil, seen: Seen) -> Routine[None]:
         """Holds focus, and follows the subject while that takes no more than small moves."""
@@ -168,10 +185,28 @@ class ContinuousFocus:
                 pursuit.add(Sighting(now_s, self._focuser.odometer.reading, vigil.softening))
                 if drifting or now_s - pursued_s < _PURSUIT_LINGERS_S:
                     moved = yield from self._pursue(pursuit, vigil, seen)
+            if not moved and (slip := self._doubt(vigil, verdict, now_s - pursued_s)):
+                sighting = Sighting(now_s, self._focuser.odometer.reading, slip)
+                yield from self._trim(vigil, [sighting], seen)
+                return
             seen = yield from look()
             if moved:
                 pursued_s = seen.time_s
                 self._cycle_s += (seen.time_s - now_s - self._cycle_s) / 4
+
+    def _doubt(self, vigil: Vigil, verdict: Verdict, since_pursuit_s: float) -> Softening | None:
+        """What to trim from: a new subject, or slight blur that came at once or after a pursuit."""
+        if since_pursuit_s < HOLD_S or not can_trim(self._focuser):
+            return None
+        if verdict is Verdict.REPLACED:
+            return vigil.softening
+        slip = vigil.slip.softening
+        is_defocus = slip and (since_pursuit_s < _PURSUIT_PATIENCE_S or vigil.slip.is_sudden)
+        return slip if is_defocus else None
+
+    def _trim(self, vigil: Vigil, sightings: list[Sighting], seen: Seen) -> Routine[None]:
+        if sightings:
+            yield from trim(self._focuser, vigil, sightings, seen, self._undisturbed)
 
     def _can_pursue(self) -> bool:
         known = self._focuser.blur_px_per_step, self._focuser.odometer.backlash

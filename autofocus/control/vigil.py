@@ -1,5 +1,6 @@
 """Watching a subject between searches, and saying what each frame shows of its focus."""
 
+from dataclasses import dataclass
 from enum import Enum, auto
 from math import inf
 
@@ -9,16 +10,23 @@ from autofocus.arrays import Array
 from autofocus.control import cues as cue
 from autofocus.control.keyframe import NOTICEABLE_PX, Keyframe, Softening
 from autofocus.control.routine import Seen
+from autofocus.control.slip import Slip
 from autofocus.estimation.estimator import Estimator
 from autofocus.region import Region
 
+HOLD_S = 0.3 - 1e-6  # nine periods at 30 frames a second, however they round
+"""How long a change must last before the lens answers it. What passes sooner is ignored."""
+
+FOLLOWABLE_PX = 6.0
+
 _SUSPECT_PX = 1.1
-_FOLLOWABLE_PX = 6.0
 _CHANGE_OF_LIGHT = 0.08
 _LEVEL_FRAMES = 10
 # With no keyframe to compare with, blur is judged from one frame, which is far less certain.
 _BLURRED_IN_MOTION_PX = 2.5
 _BLURRED_AT_REST_PX = 1.2
+_BLURRED_AFTER_CUT_PX = 0.5
+_SLOW_PX_PER_FRAME = 2
 _REST_S = 1.0
 
 
@@ -28,7 +36,20 @@ class Verdict(Enum):
     """The same subject, by an amount that is known."""
     BLURRED = auto()
     """Something else, or the same thing too blurred to tell."""
+    REPLACED = auto()
+    """Another subject has come to stay. It looks sharp, as far as one frame can tell."""
     BLANK = auto()
+
+
+@dataclass
+class _NewView:
+    """A view that no search has seen."""
+
+    replaced: Keyframe
+    began_s: float
+    at_rest_since_s: float = inf
+    cut_s: float = inf
+    """When it came, if all at once, as another subject does, and not by sliding or stirring."""
 
 
 class Vigil:
@@ -39,7 +60,8 @@ class Vigil:
         self._region = region
         self._focused_blur_px = _blur_px(estimator, region, seen.pixels)
         self._level = _level(seen.pixels, region)
-        self._unchecked_since_s = inf
+        self._last_pixels = seen.pixels
+        self._new_view: _NewView | None = None
         self.softening: Softening | None = None
         """Of the last frame, if it showed the same subject."""
         self.rekey(seen.pixels)
@@ -47,45 +69,73 @@ class Vigil:
     def rekey(self, pixels: Array) -> None:
         self._keyframe = Keyframe(pixels, self._region)
         self._key_level = self._level
+        self.slip = Slip()
+
+    def compare(self, pixels: Array) -> Softening | None:
+        return self._keyframe.compare(pixels)
 
     def judge(self, seen: Seen) -> Verdict:
+        last_pixels, self._last_pixels = self._last_pixels, seen.pixels
         shift_px = self._keyframe.shift_px
-        self.softening = softening = self._keyframe.compare(seen.pixels)
+        self.softening = softening = self.compare(seen.pixels) or self._recognise(seen)
+        slid_px = int(np.abs(self._keyframe.shift_px - shift_px).max())
+        self.slip.add(seen.time_s, None if slid_px else softening)
         if softening is None:
-            return self._judge_new_view(seen)
+            return self._judge_new_view(seen, last_pixels)
+        if self._new_view and self._new_view.replaced is self._keyframe:
+            self._new_view = None
         if softening.exceeds(NOTICEABLE_PX) or self._both_suspect(softening, seen.pixels):
-            return Verdict.BLURRED if softening.px2 > _FOLLOWABLE_PX**2 else Verdict.SOFTER
-        moving = not np.array_equal(shift_px, self._keyframe.shift_px)
+            return Verdict.BLURRED if softening.px2 > FOLLOWABLE_PX**2 else Verdict.SOFTER
         # Averaged, so that flicker does not count as a change of light.
         self._level += (_level(seen.pixels, self._region) - self._level) / _LEVEL_FRAMES
         # A tone curve turns a change of light into a small change of apparent blur.
         relit = abs(np.log(self._level / self._key_level)) > _CHANGE_OF_LIGHT
         if relit or softening.is_sharper(NOTICEABLE_PX):
             self.rekey(seen.pixels)
-        return self._check_at_rest(seen, moving) if self._unchecked_since_s < inf else Verdict.SHARP
+        return self._check(self._new_view, seen, slid_px) if self._new_view else Verdict.SHARP
+
+    def _recognise(self, seen: Seen) -> Softening | None:
+        """Goes back to the last keyframe, if what replaced it was only passing."""
+        view = self._new_view
+        if not view or view.replaced is self._keyframe or seen.time_s - view.began_s > _REST_S:
+            return None
+        if softening := view.replaced.compare(seen.pixels):
+            self._keyframe = view.replaced
+        return softening
 
     def _both_suspect(self, softening: Softening, pixels: Array) -> bool:
         """A scene that stirs makes the comparison vague, so the estimator is asked as well."""
         return softening.px2 > _SUSPECT_PX**2 and self._excess_px(pixels) > _SUSPECT_PX / 2
 
-    def _judge_new_view(self, seen: Seen) -> Verdict:
+    def _judge_new_view(self, seen: Seen, last_pixels: Array) -> Verdict:
+        view, now_s = self._new_view, seen.time_s
+        if not view or (view.replaced is not self._keyframe and now_s - view.began_s > _REST_S):
+            view = self._new_view = _NewView(self._keyframe, now_s)
+        view.at_rest_since_s = now_s
         if is_blank(seen.pixels, self._region):
             return Verdict.BLANK
+        if Keyframe(last_pixels, self._region).compare(seen.pixels) is None:
+            view.cut_s = now_s
         if self._excess_px(seen.pixels) > _BLURRED_IN_MOTION_PX:
             return Verdict.BLURRED
         self.rekey(seen.pixels)
-        self._unchecked_since_s = seen.time_s
         return Verdict.SHARP
 
-    def _check_at_rest(self, seen: Seen, moving: bool) -> Verdict:
-        """A view that no search has seen is held to a closer limit once it stops moving."""
-        if moving:
-            self._unchecked_since_s = seen.time_s
-        if seen.time_s - self._unchecked_since_s < _REST_S:
+    def _check(self, view: _NewView, seen: Seen, slid_px: int) -> Verdict:
+        """A new view is held to a closer limit once it rests, and after a cut to the closest."""
+        if view.cut_s < inf and slid_px <= _SLOW_PX_PER_FRAME:
+            if self._excess_px(seen.pixels) > _BLURRED_AFTER_CUT_PX:
+                return Verdict.BLURRED
+            if seen.time_s - view.cut_s >= HOLD_S:
+                view.cut_s = inf
+                return Verdict.REPLACED
+        if slid_px:
+            view.at_rest_since_s = seen.time_s
+        if seen.time_s - view.at_rest_since_s < _REST_S:
             return Verdict.SHARP
         if self._excess_px(seen.pixels) > _BLURRED_AT_REST_PX:
             return Verdict.BLURRED
-        self._unchecked_since_s = inf
+        self._new_view = None
         return Verdict.SHARP
 
     def _excess_px(self, pixels: Array) -> float:

@@ -3,6 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autofocus.control.continuous import ContinuousFocus
+from autofocus.control.controller import Outcome
+from autofocus.control.routine import drive, look
 from autofocus.focuser import Focuser
 from autofocus.simulation.scene import photo_scene
 from autofocus.simulation.settings import IN_FOCUS_DIOPTRES
@@ -27,15 +29,41 @@ def test_a_small_jump_is_answered_without_hunting():
     assert trace.moves <= 3
 
 
+@pytest.mark.parametrize("dioptres", [-0.04, 0.04])
+def test_a_jump_just_out_of_focus_is_noticed(dioptres):
+    assert play(scenarios.jump(texture(), 1.0, 1.0 + dioptres), ours).errors[-1] < IN_FOCUS_DIOPTRES
+
+
+def test_a_search_that_ends_a_little_off_is_trimmed():
+    rig = Rig()
+
+    def search_carelessly(subject, deadline_s):
+        wanted = rig.camera.lens.position_for(1.0 + 0.045)
+        yield from drive(round(wanted - rig.camera.position) - 90)
+        yield from look()
+        return Outcome(True, None, subject, [])
+
+    rig.focuser.search = search_carelessly
+    rig.run(2)
+    assert abs(rig.camera.true_defocus(REGION)) < IN_FOCUS_DIOPTRES
+    assert rig.run(2) == 0
+
+
+def test_a_passer_that_is_nearly_sharp_is_not_taken_for_the_subject():
+    scenario = scenarios.crossing(texture(), texture(1), 0.299)
+    scenario.scene.layers[1].dioptres = 0.6
+    assert play(scenario, ours).moves == 0
+
+
 def test_something_that_crosses_does_not_steal_focus():
-    assert play(scenarios.crossing(texture(), texture(1), 0.29), ours).moves == 0
+    assert play(scenarios.crossing(texture(), texture(1), 0.299), ours).moves == 0
     assert play(scenarios.crossing(texture(), texture(1), 0.5), ours).moves > 0
 
 
-@pytest.mark.parametrize("behind_dioptres", [0.2, 1.28])
+@pytest.mark.parametrize("behind_dioptres", [0.2, 1.28, 1.38])
 def test_focus_returns_to_what_was_behind(behind_dioptres):
     trace = play(scenarios.leaving(texture(), texture(1), behind_dioptres), ours)
-    assert trace.errors[-1] < FOLLOWED_DIOPTRES
+    assert trace.errors[-1] < IN_FOCUS_DIOPTRES
 
 
 def test_a_blank_scene_causes_no_hunting():
