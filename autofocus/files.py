@@ -43,11 +43,17 @@ def sync_folder(folder: Path) -> None:
         os.close(descriptor)
 
 
+def try_writing(folder: Path) -> None:
+    """Raises the `OSError` that a file in the folder would meet, a full disk included."""
+    with TemporaryFile(dir=folder, buffering=0) as file:
+        file.write(b"\0")
+
+
 def check_writable(folder: Path) -> None:
     """Call this before long work, whose result would be lost. The folder need not exist yet."""
     existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     try:
-        TemporaryFile(dir=existing).close()
+        try_writing(existing)
     except OSError as error:
         raise BadInput(
             f"Cannot write in {existing}: {error.strerror}. Choose another folder."

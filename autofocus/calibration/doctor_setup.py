@@ -2,7 +2,6 @@
 
 import os
 import platform
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from autofocus.camera.nikon.connection import WORKER
 from autofocus.camera.nikon.holders import running_holders
 from autofocus.errors import AutofocusError
 from autofocus.estimation.estimator import Estimator
+from autofocus.files import try_writing
 from autofocus.profile.store import profile_folders
 
 _STILL_IMAGE_CLASS = "06"
@@ -96,8 +96,7 @@ def _plots() -> Check:
 def _folder(name: str, folder: Path) -> Check:
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
-            file.write(b"\0")
+        try_writing(folder)
     except OSError as error:
         cure = "Free some space, or correct its permissions."
         return Check(name, "failed", f"Cannot write in {folder}: {error.strerror}. {cure}")

@@ -100,7 +100,7 @@ def _table(path: Path, names: list[str | None], rows: list[tuple[int, list[str]]
     columns: dict[str, list[str]] = {name: [] for name in names if name}
     if repeated := [name for name in columns if names.count(name) > 1]:
         raise Unusable(f"{path} has more than one column headed {repeated[0]}. Keep one.")
-    rows = [(line, row) for line, row in rows if any(row) and not row[0].startswith("#")]
+    rows = [(line, row) for line, row in rows if _holds_data(row)]
     for line, row in rows:
         if any(row[len(names) :]):
             raise Unusable(
@@ -110,3 +110,8 @@ def _table(path: Path, names: list[str | None], rows: list[tuple[int, list[str]]
         for name, cells in columns.items():
             cells.append(row[names.index(name)] if names.index(name) < len(row) else "")
     return Table(path, columns, [line for line, _ in rows])
+
+
+def _holds_data(row: list[str]) -> bool:
+    """Not an empty row, a comment, or the row of units that instruments put under the headings."""
+    return any(cell[:1].isdigit() for cell in row) and not row[0].startswith("#")

@@ -14,7 +14,7 @@ from platformdirs import user_state_path
 
 from autofocus.camera.protocol import Photograph
 from autofocus.errors import AutofocusError
-from autofocus.files import sync_folder
+from autofocus.files import sync_folder, try_writing
 
 _FIRST_GUESS_BYTES = 100_000_000
 """A shot's size before any has been seen: raw plus JPEG from a 45-megapixel body."""
@@ -56,12 +56,12 @@ class PhotoStore:
         needed_bytes = _FIRST_GUESS_BYTES + shots * self._shot_bytes
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=self.folder).close()
+            try_writing(self.folder)
             free_bytes = shutil.disk_usage(self.folder).free
         except OSError as error:
             raise CannotSave(
                 f"Cannot write in {self.folder}: {error.strerror}. No photograph was taken. "
-                "Give the daemon a writable folder with --photos."
+                "Make room, or give the daemon a writable folder with --photos."
             ) from None
         if free_bytes < needed_bytes:
             raise CannotSave(

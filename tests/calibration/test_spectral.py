@@ -64,8 +64,19 @@ def test_badly_exposed_shots_are_refused(gain, cause, tmp_path):
         CURVES.replace("wavelength,red,green,blue", '"Lambda [nm]", R, G, B'),
         CURVES.replace("0.0031", "3.1e-3").replace("410,", "410 nm,"),
         "\n".join([CURVES.splitlines()[0], *CURVES.splitlines()[:0:-1]]),
+        CURVES.replace("blue\n", "blue\nnm,W/m2,-,-\n"),
     ],
-    ids=["clean", "windows", "european", "tabs", "title", "headings", "numbers", "descending"],
+    ids=[
+        "clean",
+        "windows",
+        "european",
+        "tabs",
+        "title",
+        "headings",
+        "numbers",
+        "descending",
+        "units",
+    ],
 )
 def test_csv_as_people_save_it_reads_like_a_clean_one(text, tmp_path):
     (tmp_path / "curves.csv").write_bytes(text.encode())
