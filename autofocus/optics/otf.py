@@ -35,10 +35,19 @@ def monochromatic_otf(
     aperture_m: float,
     wavelength_nm: float,
     spherical_um: float = 0.0,
+    spread_dioptres: float = 0.0,
 ) -> Array:
-    """The OTF at a list of frequencies. It is real, and negative where contrast reverses."""
+    """The OTF at a list of frequencies. It is real, and negative where contrast reverses.
+
+    `spread_dioptres` stands in for a band of light. A lens's secondary spectrum is a bowl, so most
+    of a band focuses near its bottom and a tail behind: an exponential, with that deviation.
+    """
     frequencies = np.asarray(cycles_per_radian, float)
     strips = _strips(frequencies, defocus_dioptres, aperture_m, wavelength_nm, spherical_um)
+    if spread_dioptres:
+        radians = np.pi * aperture_m * spread_dioptres * frequencies
+        phase = np.outer(radians.astype(np.float32), _ALONG)
+        strips *= (np.cos(phase) + 1j * np.sin(phase)) / (1 + 1j * phase)
     return np.asarray(strips.real.sum(axis=-1), float)
 
 

@@ -52,6 +52,15 @@ def test_white_light_gives_each_channels_aberrations_on_either_side_of_focus(def
     assert profile.made_for.f_number == 8
 
 
+def test_a_fast_lens_near_focus_gives_each_channels_mean_focus_shift(save):
+    d700 = load_profile("d700-sigma50")
+    shot = star_shot(d700.lens, d700.sensor, CHART, 0.15, np.random.default_rng(0))
+    result = calibrate("star", save(shot, f_number=2.8), "--defocus", 0.15, "--base", d700.name)
+    shifts = d700.sensor.weights @ d700.lens.focus_shift_dioptres
+    found = column(result["aberrations"], "focus_shift_dioptres")
+    assert found == pytest.approx(shifts - shifts[1], abs=0.003)
+
+
 def test_monochromatic_shots_give_aberrations_by_wavelength(save):
     d700 = load_profile("d700-sigma50").sensor
     rng = np.random.default_rng(0)

@@ -71,7 +71,8 @@ def read_star(shot: Shot, wavelength_nm: float | None, setup: Setup | None) -> l
         otf = measure_otf(shot, star, channel)
         fit = None
         if setup:
-            fit = fit_otf(otf, star.spokes, setup, wavelength_nm or setup.channel_nm[channel])
+            light_nm = wavelength_nm or setup.channel_nm[channel]
+            fit = fit_otf(otf, star.spokes, setup, light_nm, broadband=wavelength_nm is None)
             _refuse_poor_fit(shot, fit, setup)
             otf = fit.points
         # With no model, the print's contrast is known only from spokes that keep most of it.

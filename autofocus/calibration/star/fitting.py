@@ -1,10 +1,11 @@
 """Defocus and spherical aberration, from fitting the wave-optics OTF to a measured one."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.optimize import least_squares
+from scipy.optimize import OptimizeResult, least_squares
 
 from autofocus.arrays import Array
 from autofocus.calibration.star.harmonics import MeasuredOtf
@@ -16,7 +17,9 @@ _MODEL_ERROR = 0.002
 """Added to each point's error, so that no ring counts for more than a print can be trusted."""
 _SEARCH_POINTS = 48
 _SEARCH_RANGE = np.geomspace(0.05, 4, 80)
-_BOUNDS = ([0, -np.inf, 0], [np.inf, np.inf, 25])
+_LOWEST, _HIGHEST = np.array([[0, -np.inf, 0, -np.inf], [np.inf, np.inf, 25, np.inf]])
+_USUAL_SPREAD_DIOPTRES = 0.01
+"""Of the focus shift within one colour channel, in a corrected lens."""
 _WORST_LAG = 0.1
 _FEWEST_POINTS = 12
 _STEP = 1e-3
@@ -61,7 +64,8 @@ class _Problem:
     """The unknowns are all in pixels, so that the solver's steps suit each alike.
 
     They are the blur circle's diameter, the spread that spherical aberration gives the outermost
-    rays, and the variance of the sensor's own blur.
+    rays, the variance of the sensor's own blur and, unless the light is monochromatic, the
+    deviation of the blur circle among the channel's wavelengths.
     """
 
     points: MeasuredOtf
@@ -79,52 +83,66 @@ class _Problem:
         um_per_px = 1e6 * setup.aperture_m / setup.px_per_radian / (48 * np.sqrt(5))
         return np.array([np.sign(setup.nominal_dioptres) / setup.blur_px_per_dioptre, um_per_px])
 
+    @property
+    def usual_spread_px(self) -> float:
+        return _USUAL_SPREAD_DIOPTRES * self.setup.blur_px_per_dioptre
+
+    def thinned(self) -> "_Problem":
+        """Quick to solve, and near enough to start from."""
+        stride = max(1, len(self.points.values) // _SEARCH_POINTS)
+        return replace(self, points=self.points.select(slice(None, None, stride)))
+
     def model(self, unknowns: Array) -> tuple[Array, float]:
         """The OTF at each point, and the print's contrast that suits it best."""
         defocus_dioptres, spherical_um = unknowns[:2] * self.units
         frequencies = self.points.cycles_per_px
+        spread_px = unknowns[3] if len(unknowns) > 3 else 0.0
         curve = pixel_transfer(frequencies, np.sqrt(unknowns[2])) * monochromatic_otf(
             frequencies * self.setup.px_per_radian,
             defocus_dioptres,
             self.setup.aperture_m,
             self.wavelength_nm,
             spherical_um,
+            spread_px / self.setup.blur_px_per_dioptre,
         )
         weighted = curve * self.weights**2
         return curve, float(weighted @ self.points.values / (weighted @ curve))
 
     def misfit(self, unknowns: Array) -> Array:
         curve, contrast = self.model(unknowns)
-        return np.asarray((contrast * curve - self.points.values) * self.weights)
+        # A slow lens hardly shows the spread, which is then held near the usual one.
+        unusual = unknowns[3:] / self.usual_spread_px - 1
+        return np.append((contrast * curve - self.points.values) * self.weights, unusual)
 
     def slopes(self, unknowns: Array) -> Array:
         here = self.misfit(unknowns)
         return np.column_stack(
-            [(self.misfit(unknowns + step) - here) / _STEP for step in _STEP * np.eye(3)]
+            [
+                (self.misfit(unknowns + step) - here) / _STEP
+                for step in _STEP * np.eye(len(unknowns))
+            ]
         )
 
+    def solve(self, start: Sequence[float]) -> OptimizeResult:
+        bounds = _LOWEST[: len(start)], _HIGHEST[: len(start)]
+        return least_squares(self.misfit, start, self.slopes, bounds, ftol=1e-4, max_nfev=30)
 
-def fit_otf(measured: MeasuredOtf, spokes: int, setup: Setup, wavelength_nm: float) -> OtfFit:
+
+def fit_otf(
+    measured: MeasuredOtf, spokes: int, setup: Setup, wavelength_nm: float, broadband: bool
+) -> OtfFit:
     """Negating both aberrations leaves an OTF unchanged, so the sign is the nominal defocus's.
 
     The print's contrast and the sensor's own blur are fitted too, lest they pass for aberration.
+    So is the spread of focus in `broadband` light, whose sharper part would pass for its mean.
     """
-    few = measured.select(slice(None, None, max(1, len(measured.values) // _SEARCH_POINTS)))
-    blur_px = _rough_blur_px(_Problem(few, setup, wavelength_nm))
+    blur_px = _rough_blur_px(_Problem(measured, setup, wavelength_nm).thinned())
     problem = _Problem(_where_spokes_are_parallel(measured, spokes, blur_px), setup, wavelength_nm)
-    solutions = (
-        least_squares(
-            problem.misfit,
-            [blur_px, lean * blur_px, 0.1],
-            problem.slopes,
-            _BOUNDS,
-            ftol=1e-5,
-            max_nfev=30,
-        )
-        for lean in (-0.2, 0.2)
-    )
-    best = min(solutions, key=lambda solution: solution.cost)
-    scatter = max(1.0, 2 * best.cost / (len(best.fun) - 4))
+    spread_px = [problem.usual_spread_px] if broadband else []
+    starts = ([blur_px, lean * blur_px, 0.1, *spread_px] for lean in (-0.2, 0.2))
+    rough = min(map(problem.thinned().solve, starts), key=lambda solution: solution.cost)
+    best = problem.solve(rough.x)
+    scatter = max(1.0, 2 * best.cost / (len(best.fun) - len(best.x) - 1))
     errors = np.sqrt(scatter * np.diag(np.linalg.pinv(best.jac.T @ best.jac)))
     defocus, spherical = (best.x[:2] * problem.units).tolist()
     defocus_error, spherical_error = np.abs(errors[:2] * problem.units).tolist()
