@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from math import inf
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,14 @@ from autofocus.control.measure_gears import (
     measure_tread,
     scene_changed,
 )
-from autofocus.control.measure_rig import LONGEST_LAG_S, Excursion, MeasurementFailed, Rig
+from autofocus.control.measure_rig import (
+    LONGEST_LAG_S,
+    LONGEST_MOVE,
+    Excursion,
+    MeasurementFailed,
+    Rig,
+    lens_stands_still,
+)
 from autofocus.control.measure_timing import (
     MARGIN_S,
     frame_rate_hz,
@@ -23,7 +30,7 @@ from autofocus.control.measure_timing import (
     steps_per_second,
 )
 from autofocus.control.motor import FAR, NEAR, Motor, Odometer
-from autofocus.control.routine import Interrupted, Routine, look
+from autofocus.control.routine import Interrupted, Routine, Seen, look
 from autofocus.control.ruler import Mark, Noise, Ruler, signature
 from autofocus.errors import BadInput
 
@@ -31,6 +38,10 @@ if TYPE_CHECKING:
     from autofocus.estimation.estimator import Estimate, Estimator
 
 _RULER_MARKS = 20
+_FEWEST_MARKS = 12
+_MOST_MARKS = 200
+_FIRST_STRETCH_S = 1.2
+_MARK_EVERY_S = 0.4
 _LEAST_USABLE_SHARE = 0.08
 
 
@@ -69,7 +80,7 @@ def measure_lens(odometer: Odometer, estimator: Estimator) -> Routine[LensMeasur
     excursion = Excursion(rig)
     try:
         yield from excursion.go_out(start, Noise.of(frames))
-        measurement = yield from _measure_from_far_stop(rig, estimator, start, excursion)
+        measurement = yield from _measure_from_near_stop(rig, estimator, start, excursion)
     except (Interrupted, MeasurementFailed):
         yield from excursion.come_back()
         raise
@@ -77,23 +88,33 @@ def measure_lens(odometer: Odometer, estimator: Estimator) -> Routine[LensMeasur
     return measurement
 
 
-def _measure_from_far_stop(
+class _Trials(NamedTuple):
+    """What short moves about one spot have shown."""
+
+    frames: list[Seen]
+    noise: Noise
+    latency_s: float
+    min_step: int
+    span: int | None
+    """From stop to stop, roughly, if the far stop was met on the way."""
+
+
+def _measure_from_near_stop(
     rig: Rig, estimator: Estimator, start: Mark, excursion: Excursion
 ) -> Routine[LensMeasurement]:
-    span = yield from rig.run_to_stop(NEAR, max(excursion.stride, excursion.reach // 2, 256))
-    yield from rig.move(span // 3)
-    yield from rig.mark(LONGEST_LAG_S)
-    frames = yield from rig.hold_still()
-    noise = Noise.of(frames)
-    latency_s, visible = yield from measure_latency(rig, noise, excursion.stride, span)
-    rig.wait_s = latency_s + MARGIN_S
-    min_step = yield from measure_min_step(rig, noise, visible)
-    if len(frames) == 1:
-        min_step = (yield from measure_tread(rig, span)) or min_step
-
-    yield from rig.run_to_stop(NEAR, 2 * span)
-    spacing = max(round(span / _RULER_MARKS / min_step), 1) * min_step
-    marks, estimates = yield from _sweep(rig, estimator, spacing)
+    # A slow lens takes many seconds from stop to stop, so it is spared every run that can be.
+    trials = yield from _try_short_moves(rig, excursion, _FIRST_STRETCH_S)
+    trials = trials or (yield from _try_short_moves(rig, excursion, inf))
+    if trials is None:
+        raise lens_stands_still()
+    frames, noise, latency_s, min_step, span = trials
+    spacing = span / _RULER_MARKS if span else _MARK_EVERY_S * (steps_per_second(rig.moves) or 0)
+    marks, estimates = yield from _sweep(rig, estimator, spacing, min_step)
+    if not span and len(marks) < _FEWEST_MARKS:
+        spacing = (marks[-1].steps - spacing / 2) / _RULER_MARKS
+        marks, estimates = yield from _sweep(rig, estimator, spacing, min_step)
+    if len(marks) < 6:
+        raise _uneven_motor()
     ruler = Ruler(marks[:-1], noise)
     gears = Hysteresis(rig, ruler, min_step)
     yield from gears.measure()
@@ -110,29 +131,56 @@ def _measure_from_far_stop(
     )
 
 
+def _try_short_moves(rig: Rig, excursion: Excursion, most_s: float) -> Routine[_Trials | None]:
+    """Within as much of the travel as the motor covers in that time. None if no move shows."""
+    yield from rig.run_to_stop(NEAR, LONGEST_MOVE)
+    first = max(excursion.stride, 256)
+    stretch = yield from rig.run_to_stop(FAR, first, 0.25, most_s)
+    span = stretch if rig.moves[-1].hit_stop else None
+    if span:
+        yield from rig.move(-2 * span // 3)
+    yield from rig.mark(LONGEST_LAG_S)
+    frames = yield from rig.hold_still()
+    noise = Noise.of(frames)
+    least, most = (span // 64, span // 3) if span else (stretch // 6, stretch)
+    if not (timing := (yield from measure_latency(rig, noise, max(excursion.stride, least), most))):
+        return None
+    latency_s, visible = timing
+    rig.wait_s = latency_s + MARGIN_S
+    min_step = yield from measure_min_step(rig, noise, visible)
+    if len(frames) == 1:
+        min_step = (yield from measure_tread(rig, stretch)) or min_step
+    return _Trials(frames, noise, latency_s, min_step, span)
+
+
 def _sweep(
-    rig: Rig, estimator: Estimator, spacing: int
+    rig: Rig, estimator: Estimator, spacing: float, min_step: int
 ) -> Routine[tuple[list[Mark], list[Estimate]]]:
     """From the near stop to the far one, where it leaves the rig's count at 0."""
+    yield from rig.run_to_stop(NEAR, LONGEST_MOVE)
     marks, estimates = [], []
     rig.steps = 0
     at_stop = False
-    for _ in range(3 * _RULER_MARKS):
+    for _ in range(_MOST_MARKS):
         seen = yield from look(rig.wait_s)
         marks.append(Mark(rig.steps, signature(seen.pixels)))
         estimates.append(estimator.estimate(seen.pixels))
         if at_stop:
             break
-        moved = yield from rig.move(FAR * spacing)
+        moved = yield from rig.move(FAR * max(round(spacing / min_step), 1) * min_step)
         at_stop = moved.hit_stop or moved.too_small
-    if not at_stop or len(marks) < 6:
-        raise MeasurementFailed(
-            "drive_fault",
-            "The motor's steps are too few or too uneven to measure. Check that the lens turns "
-            "freely and that body and lens are switched to AF.",
-        )
+    if not at_stop:
+        raise _uneven_motor()
     rig.steps = 0
     return marks, estimates
+
+
+def _uneven_motor() -> MeasurementFailed:
+    return MeasurementFailed(
+        "drive_fault",
+        "The motor's steps are too few or too uneven to measure. Check that the lens turns "
+        "freely and that body and lens are switched to AF.",
+    )
 
 
 def _find_start(ruler: Ruler, start: Mark, excursion: Excursion, gears: Hysteresis) -> float:
@@ -140,9 +188,9 @@ def _find_start(ruler: Ruler, start: Mark, excursion: Excursion, gears: Hysteres
     if gears.travel <= 0:
         raise scene_changed()
     span = gears.travel + gears.backlash
-    guess = span - excursion.reach
-    most = min(guess + excursion.doubt + gears.backlash + 2 * excursion.stride, span)
-    reading, _ = ruler.align([start], min(guess - excursion.doubt, most), most)
+    least = excursion.reach - excursion.doubt - 2 * excursion.stride
+    most = min(excursion.reach + excursion.doubt + gears.backlash, span)
+    reading, _ = ruler.align([start], min(least, most), most)
     return max(reading - gears.backlash, 0)
 
 

@@ -109,31 +109,28 @@ class Hysteresis:
 
     def measure(self) -> Routine[None]:
         span = float(self._ruler.steps[-1])
-        targets = self._spread(0.3 * span, 0.7 * span)
+        targets = self._finest(0.3 * span, 0.7 * span)
         yield from self._pass(NEAR, targets, -self._spacing, 0.35 * span)
-        yield from self._rig.move_to(-span)
         yield from self._pass(FAR, targets, -self._spacing, 2 * self._spacing)
         rough = self.backlash
         yield from self._refine()
         # A subject that shifts in depth between two passes looks just like backlash.
-        if abs(self.backlash - rough) > max(1.5 * self._min_step, self._spacing / 8, rough / 5):
+        if abs(self.backlash - rough) > max(1.5 * self._min_step, self._spacing / 9, rough / 5):
             raise scene_changed()
 
     def _refine(self) -> Routine[None]:
         """Visits the same spots from both sides, so that the ruler's own errors cancel."""
-        steps = self._ruler.steps
-        lead_in = self.backlash + self._spacing
-        roomy = (steps[:-1] > self.backlash + lead_in + self._spacing) & (
-            steps[1:] < steps[-1] - lead_in - self._spacing
-        )
-        if not roomy.any():
-            return
-        finest = steps[np.argmax(self._ruler.changes * roomy)]
-        targets = self._spread(finest - self._spacing / 2, finest + 1.5 * self._spacing)
-        yield from self._rig.move_to(targets[-1] + lead_in - self._offset[FAR])
-        yield from self._pass(NEAR, targets, -self._spacing / 2, self._spacing / 2)
-        yield from self._rig.move_to(targets[0] - lead_in - self._offset[NEAR])
-        yield from self._pass(FAR, targets, -self._spacing / 2, self._spacing / 2)
+        least, most = self.backlash + 2 * self._spacing, self._ruler.steps[-1] - 3 * self._spacing
+        if least + self._spacing <= most:
+            targets = self._finest(least, most)
+            for direction in (NEAR, FAR):
+                yield from self._pass(direction, targets, -self._spacing / 2, self._spacing / 2)
+
+    def _finest(self, least: float, most: float) -> list[int]:
+        """A few readings about the stretch, between these, where the ruler reads most finely."""
+        steps = self._ruler.steps[:-1]
+        finest = steps[np.argmax(self._ruler.changes * ((least <= steps) & (steps <= most)))]
+        return self._spread(finest - self._spacing / 2, finest + 1.5 * self._spacing)
 
     def _spread(self, first: float, last: float) -> list[int]:
         multiples = np.linspace(first, last, _MARKS_A_PASS) / self._min_step
@@ -144,6 +141,11 @@ class Hysteresis:
     ) -> Routine[None]:
         offset = round(self._offset[direction])
         marks: list[Mark] = []
+        # The first target must be reached in this direction too, with the backlash taken up.
+        lead_in = max(self._spacing / 2, self._min_step)
+        ahead = direction * (targets[::direction][0] - offset - self._rig.steps)
+        if ahead < self.backlash + lead_in:
+            yield from self._rig.move(-direction * round(self.backlash + lead_in - ahead))
         for target in targets[::direction]:
             if (yield from self._rig.move_to(target - offset)).hit_stop:
                 raise scene_changed()

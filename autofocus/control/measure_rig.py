@@ -1,10 +1,11 @@
 """Moving and watching a lens of which nothing is known, and finding the way back."""
 
 from dataclasses import dataclass, field
+from math import inf
 
 import numpy as np
 
-from autofocus.control.motor import FAR
+from autofocus.control.motor import NEAR
 from autofocus.control.routine import Moved, Routine, Seen, drive, look
 from autofocus.control.ruler import Mark, Noise, signature
 from autofocus.errors import AutofocusError
@@ -77,17 +78,23 @@ class Rig:
                 break
         return frames
 
-    def run_to_stop(self, direction: int, step: int, growth: float = 0.5) -> Routine[int]:
+    def run_to_stop(
+        self, direction: int, step: int, growth: float = 0.5, most_s: float = inf
+    ) -> Routine[int]:
         """Drives until a stop, and returns how many steps that took, to within half a move.
 
-        Moves start at `step`, and grow to that share of the distance covered.
+        Moves start at `step`, and grow to that share of the distance covered. It ends short of the
+        stop once the motor has run for `most_s`.
         """
-        total = 0
+        total, seconds = 0, 0.0
         while total < LONGEST_TRAVEL:
+            if seconds > most_s:
+                return total
             step = min(step, LONGEST_MOVE)
             moved = yield from self.move(direction * step)
             if moved.hit_stop:
                 return total + step // 2
+            seconds += moved.seconds
             total += 0 if moved.too_small else step
             if moved.too_small and step == LONGEST_MOVE:
                 raise lens_stands_still()
@@ -96,7 +103,7 @@ class Rig:
 
 
 class Excursion:
-    """A trip to the far stop that remembers how far that was from where the lens stood."""
+    """A trip to the near stop that remembers how far that was from where the lens stood."""
 
     def __init__(self, rig: Rig) -> None:
         self._rig = rig
@@ -127,16 +134,16 @@ class Excursion:
     def come_back(self) -> Routine[None]:
         """By dead reckoning alone, so it is quick and can follow an interruption."""
         if self._touched_stop:
-            yield from self._rig.run_to_stop(FAR, LONGEST_MOVE)
+            yield from self._rig.run_to_stop(NEAR, LONGEST_MOVE)
         remaining = self.reach
         # A motor that ignored the small probes on the way out ignores them again.
         for probe in self._probes[:-1]:
-            if probe <= remaining and not (yield from self._rig.move(-probe)).too_small:
+            if probe <= remaining and not (yield from self._rig.move(probe)).too_small:
                 remaining -= probe
-        yield from self._rig.move(-remaining)
+        yield from self._rig.move(remaining)
 
     def _advance(self, step: int) -> Routine[Mark]:
-        moved = yield from self._rig.move(step)
+        moved = yield from self._rig.move(NEAR * step)
         # Some bodies report a stop as a step too small, which a larger step cannot be.
         self._touched_stop = moved.hit_stop or (moved.too_small and step < self.reach)
         if self._touched_stop:
@@ -152,7 +159,7 @@ class Excursion:
         made = 0.5 if noise.differ(before.signature, after.signature) else 0.0
         if earlier and noise.differ(earlier[-1].signature, before.signature):
             change_per_step = noise.distance(earlier[-1].signature, before.signature) / (
-                max(before.steps - earlier[-1].steps, 1)
+                max(earlier[-1].steps - before.steps, 1)
             )
             change = noise.distance(before.signature, after.signature)
             made = min(change / change_per_step / self.doubt, 1.0)

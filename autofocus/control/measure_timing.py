@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from autofocus.control.measure_rig import LONGEST_LAG_S, Rig, lens_stands_still
+from autofocus.control.measure_rig import LONGEST_LAG_S, Rig
 from autofocus.control.routine import Moved, Routine, Seen, look
 from autofocus.control.ruler import SIGNIFICANT, Noise, signature
 
 # Moves of different lengths end at different points between two frames.
-_TRIAL_MOVES = (1, -1.5, 2, -2.5, 3, -2)
+_TRIAL_MOVES = (1, -1.2, 1.4, -1.6, 1.8, -1.3)
 _PATIENT_TRIALS = 2
 _MOST_LOOKS = 60  # bounds the wait on a camera that answers at once
 MARGIN_S = 0.025
@@ -24,20 +24,25 @@ class _Trial(NamedTuple):
     current_s: float
 
 
-def measure_latency(rig: Rig, noise: Noise, step: int, span: int) -> Routine[tuple[float, int]]:
-    """Seconds from the end of a move to a frame that shows it, and a move that shows well."""
-    longest = span // 3
-    step = min(max(step, span // 64), longest)
+def measure_latency(
+    rig: Rig, noise: Noise, step: int, longest: int
+) -> Routine[tuple[float, int] | None]:
+    """Seconds from the end of a move to a frame that shows it, and a move that shows well.
+
+    Moves grow from `step` to `longest` until one shows. None if none does.
+    """
+    step = min(step, longest)
     while True:
         yield from rig.move(step)
         yield from rig.mark(LONGEST_LAG_S)
         if first := (yield from _time_move(rig, noise, -step, LONGEST_LAG_S)):
             break
         if step == longest:
-            raise lens_stands_still()
+            return None
         step = min(2 * step, longest)
     trials = [first]
-    for times in _TRIAL_MOVES:
+    is_slow = rig.moves[-1].seconds > LONGEST_LAG_S
+    for times in _TRIAL_MOVES[:2] if is_slow else _TRIAL_MOVES:
         steps = round(np.clip(times * step, -longest, longest))
         latest_s = max(trial.current_s for trial in trials) + MARGIN_S
         bound_s = LONGEST_LAG_S if len(trials) < _PATIENT_TRIALS else min(latest_s, LONGEST_LAG_S)
@@ -53,7 +58,8 @@ def measure_latency(rig: Rig, noise: Noise, step: int, span: int) -> Routine[tup
 def _time_move(rig: Rig, noise: Noise, steps: int, bound_s: float) -> Routine[_Trial | None]:
     """When the picture settled, given that it must by `bound_s`. None if it hardly changed."""
     before = yield from look(0.0)
-    ended_s = before.time_s + (yield from rig.move(steps)).seconds
+    moved = yield from rig.move(steps)
+    ended_s = before.time_s + moved.seconds
     delays, signatures = [0.0], [signature(before.pixels)]
     for _ in range(_MOST_LOOKS):
         seen = yield from look(0.0)
@@ -67,7 +73,9 @@ def _time_move(rig: Rig, noise: Noise, steps: int, bound_s: float) -> Routine[_T
     if distances[0] < 2 * SIGNIFICANT:
         return None
     settled = int(np.argmax(distances < SIGNIFICANT / 2))
-    return _Trial(delays[settled - 1], delays[settled])
+    # The last of a slow move is too slight to see, and the picture seems to settle that early.
+    unseen_s = min(moved.seconds * SIGNIFICANT / 2 / float(distances[0]), 2 * MARGIN_S)
+    return _Trial(delays[settled - 1], delays[settled] + unseen_s)
 
 
 def frame_rate_hz(frames: Sequence[Seen]) -> float | None:

@@ -28,6 +28,14 @@ def test_measures_the_simulated_d700_in_under_20_seconds_and_puts_it_back():
     assert focuser.odometer.position == pytest.approx(camera.position, abs=30)
 
 
+def test_a_lens_that_takes_15_seconds_from_stop_to_stop_is_measured_in_a_minute():
+    camera = simulated(position=30_000, travel_steps=60_000, steps_per_second=4000)
+    motor = Focuser(camera).measure_lens().motor
+    assert camera.clock.now() < 60
+    assert motor.travel == pytest.approx(60_000, rel=0.02)
+    assert motor.backlash == pytest.approx(90, abs=10)
+
+
 def test_sees_a_lag_longer_than_the_camera_waits():
     camera = simulated(latency_s=0.21)
     camera.latency_s = 0.05
