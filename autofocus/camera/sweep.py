@@ -1,6 +1,8 @@
 """A folder of real frames, in focus order, acting as camera and lens."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from autofocus.arrays import Frame
@@ -8,6 +10,7 @@ from autofocus.camera.gears import Gears
 from autofocus.camera.protocol import Photograph
 from autofocus.control.motor import Motor
 from autofocus.errors import BadInput, EndStop, NoCamera
+from autofocus.files import expand_home
 from autofocus.imagefiles.reader import read_picture
 
 STEPS_PER_FRAME = 100
@@ -18,7 +21,7 @@ IMAGE_SUFFIXES = (*JPEG_SUFFIXES, ".png", ".tif", ".tiff", ".webp")
 def frame_files(folder: Path | str) -> list[Path]:
     """The folder's pictures in natural order, so that `f2` comes before `f10`."""
     try:
-        entries = list(Path(folder).expanduser().iterdir())
+        entries = list(expand_home(folder).iterdir())
     except OSError as error:
         raise BadInput(
             f"Cannot list {folder}: {error.strerror}. Give a folder of frames."
@@ -32,6 +35,19 @@ def frame_files(folder: Path | str) -> list[Path]:
     if not files:
         raise BadInput(f"{folder} holds no pictures. Frames end in {', '.join(IMAGE_SUFFIXES)}.")
     return sorted(files, key=_natural_key)
+
+
+def read_frame(path: Path) -> Frame:
+    """A JPEG stays as it is, as a camera would send it."""
+    return path.read_bytes() if path.suffix.lower() in JPEG_SUFFIXES else read_picture(path).pixels
+
+
+@contextmanager
+def _present(path: Path) -> Iterator[Path]:
+    try:
+        yield path
+    except OSError as error:
+        raise NoCamera(f"Cannot read {path}: {error.strerror}. Put it back.") from None
 
 
 def _natural_key(path: Path) -> tuple[list[str | int], str]:
@@ -67,17 +83,13 @@ class SweepCamera:
         )
 
     def frame(self) -> Frame:
-        path = self.files[self.index]
-        is_jpeg = path.suffix.lower() in JPEG_SUFFIXES
-        return self.capture()[0].data if is_jpeg else read_picture(path).pixels
+        with _present(self.files[self.index]) as path:
+            return read_frame(path)
 
     def capture(self) -> list[Photograph]:
         """The file in view, untouched."""
-        path = self.files[self.index]
-        try:
+        with _present(self.files[self.index]) as path:
             return [Photograph(path.name, path.read_bytes())]
-        except OSError as error:
-            raise NoCamera(f"Cannot read {path}: {error.strerror}. Put it back.") from None
 
     def drive(self, steps: int) -> None:
         if self._gears.turn(steps):

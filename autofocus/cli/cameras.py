@@ -15,6 +15,7 @@ from cyclopts import Parameter
 from autofocus.camera.protocol import Camera
 from autofocus.clock import Clock, WallClock
 from autofocus.errors import BadInput
+from autofocus.files import expand_home
 
 if TYPE_CHECKING:
     from autofocus.simulation.camera import SimulatedCamera
@@ -98,7 +99,7 @@ def _scene(photo: str) -> Scene | None:
     from autofocus.simulation.scene import photo_scene
     from autofocus.training.photos import load_photo
 
-    return photo_scene(load_photo(Path(photo).expanduser()))
+    return photo_scene(load_photo(expand_home(photo)))
 
 
 def _port(kind: str, argument: str, spec: str) -> str | None:

@@ -59,7 +59,7 @@ def runtime_folder() -> Path:
 def parse_address(text: str | None) -> Address:
     """`None` means AUTOFOCUS_ADDRESS, or else the user's private socket."""
     text = text or os.environ.get("AUTOFOCUS_ADDRESS") or f"ipc://{runtime_folder()}/daemon"
-    scheme, _, rest = text.strip().partition("://")
+    scheme, _, rest = str(text).strip().partition("://")
     host, _, port = rest.rpartition(":")
     # An abstract socket, named with @, has no permissions to keep other users out.
     if scheme == "ipc" and rest and rest[0] not in "@*":

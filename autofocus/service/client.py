@@ -118,6 +118,8 @@ class Client:
                 yield Reply(msgspec.json.decode(body), **extra)
 
     def _exchange(self, message: bytes, limit_s: float) -> Reply:
+        if self._context.closed:
+            raise NoDaemon("This Client has been closed. Make a new one.")
         try:
             socket = self._idle_sockets.pop()
         except IndexError:

@@ -150,8 +150,9 @@ class Daemon:
         if job is not self._jobs.current:
             return TimedOut("The camera was occupied until the time ran out. Nothing was done.")
         return TimedOut(
-            f"The camera did not finish the {job.request.command} in time. It may yet do so, and "
-            f"any picture will be saved in {self._photos.folder}. Check before you ask again."
+            f"The camera did not finish the {job.request.command} in time. A move or shot under "
+            f"way may yet end, and any picture will be saved in {self._photos.folder}. "
+            "Check before you ask again."
         )
 
 

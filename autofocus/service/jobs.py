@@ -96,6 +96,11 @@ class JobQueue:
     def closed(self) -> bool:
         return self._refusal is not None
 
+    @property
+    def next_request(self) -> CameraRequest | None:
+        with self._changed:
+            return self._waiting[0].request if self._waiting else None
+
     def put(self, job: Job) -> None:
         with self._changed:
             if self._refusal:

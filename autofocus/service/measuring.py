@@ -7,6 +7,7 @@ from collections.abc import Callable
 from autofocus.control.routine import Interrupted
 from autofocus.errors import AutofocusError, CameraError
 from autofocus.service.replies import describe, stops_frames
+from autofocus.service.requests import Focus
 from autofocus.service.session import Session
 
 QUIET_S = 5.0
@@ -17,6 +18,10 @@ _TEXTURE_RETRY_S = 1.0
 _FIRST_RETRY_S, _LONGEST_RETRY_S = 5.0, 600.0
 
 _log = logging.getLogger(__name__)
+
+
+class _Superseded(Exception):
+    """Ends a measurement on the spot, where an interruption would put the lens back."""
 
 
 class Measurer:
@@ -41,13 +46,10 @@ class Measurer:
         def has_moved() -> bool:
             return session.focuser.moves > moves
 
-        def is_over() -> bool:
-            if has_moved():
-                self._board.update(state="idle", reason=None)
-            return cancelled()
-
         try:
-            session.measure(_LIMIT_S, is_over)
+            session.measure(_LIMIT_S, lambda: self._is_over(cancelled(), has_moved()))
+        except _Superseded:
+            return
         except Interrupted as interruption:
             if interruption.reason == "cancelled":
                 return
@@ -60,6 +62,14 @@ class Measurer:
         if has_moved() and before.state == "focused" and self._board.now.mode == "single":
             jobs = session.workspace.jobs
             session.focus(session.subject, _REFOCUS_LIMIT_S, False, lambda: jobs.wait(0))
+
+    def _is_over(self, is_cancelled: bool, has_moved: bool) -> bool:
+        if has_moved:
+            self._board.update(state="idle", reason=None)
+        # A search can start anywhere, and needs the time that the way back would take.
+        if is_cancelled and isinstance(self._session.workspace.jobs.next_request, Focus):
+            raise _Superseded
+        return is_cancelled
 
     def _put_off(self, error: AutofocusError, back_off: bool) -> None:
         """Waiting for texture costs nothing. Running the motor again and again would wear it."""

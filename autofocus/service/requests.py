@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Meta
 
 from autofocus.errors import BadInput
-from autofocus.region import Region, Subject
+from autofocus.region import Region, Subject, as_region, as_subject
 
 LARGEST_REQUEST_BYTES = 16_384
 LONGEST_MOVE_STEPS = 1_000_000
@@ -18,24 +18,6 @@ Seconds = Annotated[float, Meta(gt=0, le=86_400)]
 Steps = Annotated[int, Meta(ge=-LONGEST_MOVE_STEPS, le=LONGEST_MOVE_STEPS)]
 WireSubject = Annotated[list[float | list[float]], Meta(max_length=MOST_REGIONS)] | Literal["auto"]
 """One region's numbers, a list of such lists, or "auto"."""
-
-
-def subject_from_wire(wire: WireSubject) -> Subject:
-    if wire == "auto":
-        return "auto"
-    lists = [part for part in wire if isinstance(part, list)]
-    if lists and len(lists) == len(wire):
-        return [region_from_wire(numbers) for numbers in lists]
-    return region_from_wire([] if lists else [part for part in wire if isinstance(part, float)])
-
-
-def region_from_wire(numbers: list[float]) -> Region:
-    if len(numbers) not in (4, 5):
-        raise BadInput(
-            "A region is [x, y, width, height], as fractions from 0 to 1, "
-            "with an optional fifth number for its weight."
-        )
-    return Region(*numbers)
 
 
 def subject_to_wire(subject: Subject) -> WireSubject:
@@ -77,7 +59,7 @@ class _Aimed(_Request, frozen=True):
         self.subject(default="auto")
 
     def subject(self, default: Subject) -> Subject:
-        return default if self.region is None else subject_from_wire(self.region)
+        return default if self.region is None else as_subject(self.region)
 
 
 class Status(_Request, frozen=True):
@@ -133,7 +115,7 @@ class Stack(_Request, frozen=True):
     timeout: Seconds = 1800.0
 
     def __post_init__(self) -> None:
-        region_from_wire(self.region)
+        as_region(self.region)
         _check_file_label(self.name)
 
 
@@ -153,7 +135,8 @@ CameraRequest = Focus | Drive | Capture | Stack | Positions
 """Served one at a time, in order of arrival, each within its `timeout`."""
 Request = InstantRequest | CameraRequest
 
-_DECODER: msgspec.json.Decoder[Request] = msgspec.json.Decoder(Request)
+# Not strict, since many languages write a whole number as 100.0.
+_DECODER: msgspec.json.Decoder[Request] = msgspec.json.Decoder(Request, strict=False)
 _COMMANDS = ", ".join(sorted(kind.__struct_config__.tag for kind in get_args(Request)))
 _USAGE = f'Send one JSON object, such as {{"command": "focus"}}. The commands are {_COMMANDS}.'
 
@@ -166,5 +149,12 @@ def parse_request(message: bytes) -> Request:
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         if isinstance(error.__cause__, BadInput):
             raise error.__cause__ from None
-        usage = "" if "at `$." in str(error) and "$.command" not in str(error) else f" {_USAGE}"
-        raise BadInput(f"The request is not valid: {str(error)[:200]}.{usage}") from None
+        raise BadInput(_in_plain_words(str(error))) from None
+
+
+def _in_plain_words(complaint: str) -> str:
+    problem, _, field = complaint.removesuffix("`").rpartition(" - at `$.")
+    if not problem or field == "command":
+        return f"The request is not valid: {complaint[:200]}. {_USAGE}"
+    problem = problem.replace("`float`", "a number").replace("`int`", "a whole number")
+    return f"The {field[:50]} is not valid. {problem[:200]}."

@@ -13,13 +13,13 @@ from autofocus.errors import AutofocusError, BadFrame, BadProfile
 from autofocus.estimation.estimator import Estimator
 from autofocus.focuser import Focuser, FocusResult
 from autofocus.profile.store import profile_for
-from autofocus.region import Region, Subject
+from autofocus.region import Region, Subject, as_subject
 from autofocus.service.events import EventHub
 from autofocus.service.focusing import DaemonFocuser
 from autofocus.service.jobs import Job, JobQueue
 from autofocus.service.photos import PhotoStore
 from autofocus.service.replies import Message, explain, focus_reply
-from autofocus.service.requests import subject_from_wire, subject_to_wire
+from autofocus.service.requests import subject_to_wire
 from autofocus.service.settings import Settings
 from autofocus.service.state import StateBoard
 from autofocus.service.telemetry import Telemetry
@@ -90,7 +90,7 @@ class Session:
     @property
     def subject(self) -> Subject:
         """What was last focused on, and what continuous mode follows."""
-        return subject_from_wire(self._board.now.region)
+        return as_subject(self._board.now.region)
 
     @property
     def default_subject(self) -> Subject:

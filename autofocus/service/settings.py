@@ -8,6 +8,7 @@ from msgspec import Meta
 from platformdirs import user_config_path, user_pictures_path
 
 from autofocus.errors import BadInput
+from autofocus.files import expand_home
 from autofocus.region import Region
 from autofocus.service.requests import Mode
 from autofocus.yamlfiles import read_struct
@@ -64,8 +65,5 @@ def _read(path: Path) -> dict[str, Any]:
     fields = msgspec.structs.asdict(read_struct(path, Settings))
     # A service has no working folder worth the name, so paths are relative to the file.
     for key in filter(fields.get, _PATH_KEYS):
-        try:
-            fields[key] = str(path.absolute().parent / Path(fields[key]).expanduser())
-        except RuntimeError:
-            raise BadInput(f"{path}: {key} names an unknown user. Give the full path.") from None
+        fields[key] = str(path.absolute().parent / expand_home(fields[key]))
     return fields

@@ -38,7 +38,7 @@ class Tasks:
                 f"Cannot write {error.filename}: {error.strerror}. Make room."
             ) from None
         except Interrupted as interruption:
-            if interruption.reason == "cancelled":
+            if job.cancelled:
                 raise Cancelled(f"The {request.command} was cancelled.") from None
             if interruption.reason == BadFrame.code:
                 raise CameraError(explain(BadFrame.code)) from None

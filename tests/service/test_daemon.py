@@ -1,5 +1,6 @@
 import errno
 import math
+from concurrent.futures import Future
 from dataclasses import replace
 
 import pytest
@@ -10,6 +11,7 @@ from autofocus.errors import BadProfile, DriveFault
 from autofocus.service import jobs, loop, measuring
 from autofocus.service.daemon import Daemon
 from autofocus.service.recording import recorder
+from autofocus.service.requests import Focus
 from autofocus.service.settings import Settings
 from tests.service.rig import PATIENCE_S, TestCamera, measurement, running, wait_for
 
@@ -195,6 +197,28 @@ def test_a_new_lens_is_measured_once_there_is_texture_and_yields_to_focus(monkey
         assert rig.is_sharp()
 
 
+@pytest.mark.parametrize(
+    ("fields", "goes_back"),
+    [({"command": "focus"}, False), ({"command": "drive", "steps": 10}, True)],
+)
+def test_only_a_focus_request_spares_measuring_the_way_back(fields, goes_back):
+    camera, replies, positions = TestCamera(), [], []
+    camera.scene.exposure = 0
+    with running(camera, measured=False, max_fps=10_000) as rig:
+        start = camera.position
+
+        def on_event(event):
+            if event.topic == "move" and camera.position == 0 and not replies:
+                replies.append(rig.send(**fields, timeout=PATIENCE_S))
+            elif event.topic == "state" and event.body["activity"] == fields["command"]:
+                positions.append(camera.position)
+
+        rig.daemon.events.subscribe(on_event, ["move", "state"])
+        camera.scene.exposure = 1
+        assert wait_for(lambda: replies)[0].result(PATIENCE_S)["ok"]
+    assert positions[0] == pytest.approx(start if goes_back else 0, abs=200)
+
+
 def test_the_profile_follows_the_lens(rig):
     assert rig.ask("status")["profile"] == "d700-sigma50"
     rig.ask("mode", mode="manual")
@@ -290,3 +314,11 @@ def test_a_latency_stored_too_long_corrects_itself(stored_s, true_s):
     stored = lenses.load_measurement(camera.identity())
     assert stored.latency_s == pytest.approx(true_s, abs=1 / 30)
     assert true_s <= camera.latency_s <= true_s + 2 / 30
+
+
+def test_replies_leave_earlier_on_a_machine_that_wakes_threads_late():
+    def allowed_s(lateness_s):
+        job = jobs.Job(Focus(timeout=3), Future(), arrived_s=0, lateness_s=lateness_s)
+        return job.deadline_s
+
+    assert [allowed_s(late_s) for late_s in (0, 0.05, 60)] == pytest.approx([2.95, 2.6, 2.25])

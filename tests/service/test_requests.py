@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from autofocus.errors import BadInput
 from autofocus.plain import to_json
-from autofocus.region import Region
-from autofocus.service.requests import parse_request, subject_from_wire, subject_to_wire
+from autofocus.region import Region, as_subject
+from autofocus.service.requests import parse_request, subject_to_wire
 
 COMMANDS = "focus status mode pause resume cancel drive capture stack positions".split()  # noqa: SIM905
 FIELDS = ["region", "timeout", "precise", "steps", "mode", "name", "action", "focus"]
@@ -28,9 +28,13 @@ def test_the_documented_request():
     assert request.timeout == 3
 
 
+def test_a_whole_number_may_be_written_with_a_point():
+    assert parse(command="drive", steps=-100.0).steps == -100
+
+
 @pytest.mark.parametrize("subject", ["auto", Region(), [Region(weight=3), Region(0, 0, 0.1, 0.1)]])
 def test_subjects_survive_the_wire(subject):
-    assert subject_from_wire(subject_to_wire(subject)) == subject
+    assert as_subject(subject_to_wire(subject)) == subject
     assert parse(command="focus", region=subject_to_wire(subject)).subject(None) == subject
 
 
@@ -45,11 +49,13 @@ def test_subjects_survive_the_wire(subject):
         (b'{"command": "focus", "regoin": []}', "regoin"),
         (b'{"command": "focus", "timeout": NaN}', "not valid"),
         (b'{"command": "focus", "timeout": 1e999}', "timeout"),
-        (b'{"command": "focus", "timeout": -1}', "timeout"),
+        (b'{"command": "focus", "timeout": -1}', "timeout is not valid. Expected a number > 0"),
+        (b'{"command": "focus", "timeout": "nan"}', "timeout"),
+        (b'{"command": "drive", "steps": 1.5}', "whole number"),
         (b'{"command": "focus", "region": [0.9, 0.9, 0.5, 0.5]}', "outside the frame"),
-        (b'{"command": "focus", "region": [0, 0, 1]}', "x, y, width, height"),
-        (b'{"command": "focus", "region": []}', "x, y, width, height"),
-        (b'{"command": "focus", "region": [0, 0, 1, 1, [0, 0, 1, 1]]}', "x, y, width, height"),
+        (b'{"command": "focus", "region": [0, 0, 1]}', "x,y,width,height"),
+        (b'{"command": "focus", "region": []}', "x,y,width,height"),
+        (b'{"command": "focus", "region": [0, 0, 1, 1, [0, 0, 1, 1]]}', "x,y,width,height"),
         (b'{"command": "drive", "steps": 0}', "no move"),
         (b'{"command": "drive", "steps": true}', "steps"),
         (b'{"command": "drive", "steps": 10000000}', "steps"),

@@ -66,6 +66,15 @@ def test_the_client_focuses_listens_and_raises_refusals(rig):
             client.focus(timeout=PATIENCE_S)
 
 
+def test_a_misused_client_says_what_is_wrong():
+    with pytest.raises(BadInput, match="not an address"):
+        af.Client(5555)
+    with af.Client() as client:
+        pass
+    with pytest.raises(NoDaemon, match="closed"):
+        client.status()
+
+
 def test_each_of_many_clients_gets_its_own_reply(rig):
     moves = list(range(-100, -900, -100))
     with serving(rig), af.Client() as client, ThreadPoolExecutor(8) as pool:
