@@ -1,13 +1,13 @@
 """Focusing any camera from Python."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from math import inf
 from pathlib import Path
 from typing import Any
 
 from autofocus import lenses
-from autofocus.camera.protocol import Camera, Identifiable, Lagging
+from autofocus.camera.protocol import Camera, Lagging, identity_of
 from autofocus.control.controller import Controller, Outcome
 from autofocus.control.measure import LensMeasurement, measure_lens
 from autofocus.control.measure_timing import MARGIN_S
@@ -15,10 +15,10 @@ from autofocus.control.memory import LensMemory
 from autofocus.control.motor import Motor, Odometer
 from autofocus.control.routine import Routine
 from autofocus.control.search import Decision
-from autofocus.errors import BadFrame, DriveFault
+from autofocus.errors import BadFrame, BadInput, DriveFault
 from autofocus.estimation.estimator import Estimator
-from autofocus.region import Region, Subject
-from autofocus.runner import Runner
+from autofocus.region import Region, Subject, as_subject
+from autofocus.runner import Runner, checked_timeout
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,9 @@ class FocusResult:
     detail: str | None = None
     """What was wrong with the drive, or with the frames."""
 
+    def __bool__(self) -> bool:
+        return self.focused
+
 
 class Focuser(Runner):
     """Focuses one camera, and learns its lens as it goes. For one thread at a time."""
@@ -44,20 +47,22 @@ class Focuser(Runner):
         profile: str | Path | Estimator | None = "generic",
         motor: Motor | None = None,
     ) -> None:
+        if isinstance(camera, type) or not isinstance(camera, Camera):
+            raise BadInput(f"{camera!r:.80} is not an object with frame() and drive(steps).")
+        if not isinstance(motor, Motor | None):
+            raise BadInput(f"Give the motor as Motor(travel=..., ...), not as {motor!r:.80}.")
         super().__init__(camera, Odometer())
         self.estimator = (
             profile if isinstance(profile, Estimator) else Estimator.load(profile or "generic")
         )
         self.controller = Controller(self.estimator, self.odometer)
-        if isinstance(camera, Identifiable) and (
-            stored := lenses.load_measurement(camera.identity())
-        ):
+        if (identity := identity_of(camera)) and (stored := lenses.load_measurement(identity)):
             self.adopt(stored)
         self.odometer.learn(motor or Motor())
 
     def focus(
         self,
-        region: Subject | None = None,
+        region: Subject | Sequence[float] | None = None,
         timeout: float = 3.0,
         *,
         precise: bool = False,
@@ -67,12 +72,12 @@ class Focuser(Runner):
 
         On failure the lens is left where it started, or somewhere measurably sharper.
         """
-        subject = Region() if region is None else region
+        subject = Region() if region is None else as_subject(region)
         began_s, moves, frames, detail = self.clock.now(), self.moves, self.frames, None
         try:
-            search = self.controller.search(subject, began_s + timeout, precise)
+            search = self.controller.search(subject, began_s + checked_timeout(timeout), precise)
             outcome = self.run(search, timeout, cancelled)
-        except DriveFault as fault:
+        except (DriveFault, BadFrame) as fault:
             asked = subject if isinstance(subject, Region) else Region()
             outcome, detail = Outcome(False, fault.code, asked, []), str(fault)
         return FocusResult(
@@ -83,7 +88,7 @@ class Focuser(Runner):
             self.clock.now() - began_s,
             outcome.region,
             outcome.decisions,
-            self.last_bad_frame if outcome.reason == BadFrame.code else detail,
+            detail or (self.last_bad_frame if outcome.reason == BadFrame.code else None),
         )
 
     def search(
@@ -98,8 +103,8 @@ class Focuser(Runner):
         """Measure the motor and put the lens back. It is stored if the camera can name the lens."""
         measurement = self.run(measure_lens(self.odometer, self.estimator), timeout, cancelled)
         self.adopt(measurement)
-        if isinstance(self.camera, Identifiable):
-            lenses.save_measurement(self.camera.identity(), measurement)
+        if identity := identity_of(self.camera):
+            lenses.save_measurement(identity, measurement)
         return measurement
 
     def adopt(self, measurement: LensMeasurement) -> None:

@@ -1,7 +1,10 @@
 """Running control routines on a camera: the one place where requests become I/O."""
 
 from collections.abc import Callable
+from numbers import Real
 from typing import Any, TypeVar
+
+import numpy as np
 
 from autofocus.arrays import Frame
 from autofocus.camera.protocol import Camera, Clocked, Lagging, Magnifier
@@ -13,6 +16,12 @@ from autofocus.estimation.frames import as_pixels
 
 _Result = TypeVar("_Result")
 _MOST_BAD_FRAMES_RUNNING = 10
+
+
+def checked_timeout(timeout: object) -> float:
+    if not (isinstance(timeout, Real) and float(timeout) > 0):
+        raise BadInput(f"The timeout must be a positive number of seconds, not {timeout!r}.")
+    return float(timeout)
 
 
 class Runner:
@@ -35,9 +44,7 @@ class Runner:
         cancelled: Callable[[], bool] | None = None,
     ) -> _Result:
         """Answer a routine until it returns. It is told, at a `Look`, when time is up."""
-        if not timeout > 0:
-            raise BadInput(f"The timeout must be a positive number of seconds, not {timeout}.")
-        deadline_s = self.clock.now() + timeout
+        deadline_s = self.clock.now() + checked_timeout(timeout)
         interrupted = False
 
         def reason_to_stop() -> str | None:
@@ -91,6 +98,8 @@ class Runner:
                 raise Interrupted(reason)
             try:
                 frame = self._frame(request.wait_s)
+                # Routines keep frames, and many cameras fill the same array every time.
+                frame = frame.copy() if isinstance(frame, np.ndarray) else frame
                 seen = Seen(as_pixels(frame), self.clock.now(), frame)
             except BadFrame as error:
                 self.last_bad_frame = str(error)

@@ -134,7 +134,9 @@ def test_corrupt_frames_move_nothing():
         {"timeout": float("nan")},
         {"region": "near"},
         {"region": []},
-        {"region": (0, 0, 1, 1)},
+        {"timeout": None},
+        {"timeout": "3"},
+        {"region": (0, 0, 1)},
     ],
 )
 def test_bad_arguments_move_nothing(arguments):
@@ -142,6 +144,35 @@ def test_bad_arguments_move_nothing(arguments):
     with pytest.raises(BadInput):
         focuser.focus(**arguments)
     assert camera.position == 4800
+
+
+@pytest.mark.parametrize("arguments", [(object(),), (rig()[0].__class__,), (rig()[0], None, {})])
+def test_what_is_not_a_camera_or_a_motor_is_named(arguments):
+    with pytest.raises(BadInput):
+        af.Focuser(*arguments)
+
+
+@pytest.mark.parametrize("identity", ["serial 12", lambda: "my lens"])
+def test_an_identity_of_another_kind_is_left_alone(identity):
+    camera = Bare(rig()[0])
+    camera.identity = identity
+    assert af.Focuser(camera, motor=af.Motor(6000, 4800, 10)).focus((0.2, 0.1, 0.6, 0.8), 60)
+
+
+def test_a_camera_may_fill_the_same_array_every_time():
+    buffer = np.empty((*SIZE, 3), np.uint8)
+    camera = Bare(rig()[0], lambda jpeg: np.copyto(buffer, as_pixels(jpeg)) or buffer)
+    focuser, seen = af.Focuser(camera, motor=af.Motor(6000, 4800, 10)), []
+    focuser.observer = lambda _, answer: seen.append(getattr(answer, "pixels", None))
+    focuser.focus(CENTRE, timeout=60)
+    assert not np.array_equal(seen[0], seen[-1])
+
+
+def test_a_frame_that_is_too_small_is_a_bad_frame():
+    result = af.Focuser(Bare(rig()[0], lambda jpeg: as_pixels(jpeg)[:40])).focus()
+    assert not result
+    assert (result.reason, result.moves) == ("bad_frame", 0)
+    assert "64x64" in result.detail
 
 
 @settings(max_examples=25)

@@ -72,3 +72,9 @@ class Clocked(Protocol):
 
     @property
     def clock(self) -> Clock: ...
+
+
+def identity_of(camera: Camera) -> Identity | None:
+    """A user's own class may have an `identity` that means something else."""
+    named = isinstance(camera, Identifiable) and callable(camera.identity) and camera.identity()
+    return named if isinstance(named, Identity) else None
