@@ -26,7 +26,7 @@ def radial_power(patches: Patches, channels: Array) -> Array:
     light = Light(patches.pixels, patches.is_mosaic)
     blank = Light(np.ones_like(patches.pixels[:1]), patches.is_mosaic)
     powers = []
-    for weights in channels:
+    for weights in map(tuple, channels):
         spectrum, uniform = (transform(each.mix(weights), waves) for each in (light, blank))
         contrast = spectrum / (spectrum[:, :1, :1] + 1e-6) - uniform / uniform[0, 0, 0]
         powers.append(cross_power(contrast, contrast) @ rings(_FREQUENCIES))

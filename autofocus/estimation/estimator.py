@@ -21,7 +21,7 @@ from autofocus.estimation.scale import Scale, frame_scale
 from autofocus.estimation.texture import has_texture
 from autofocus.profile.schema import Profile
 from autofocus.profile.store import load_profile
-from autofocus.region import Region
+from autofocus.region import Region, as_region
 
 BATCH = 64
 """Patches at a time: few enough to stay in the processor's cache, whatever the frame's size."""
@@ -29,7 +29,7 @@ BATCH = 64
 
 @dataclass(frozen=True)
 class Estimate:
-    """One entry a region. Those that are not `usable` have entries too, which mean little.
+    """One entry a region. Those that are not `usable` have no sign, and a blur that means little.
 
     `blur` is the blur circle's diameter in pixels. `magnitude` is the same in dioptres,
     or NaN if the optics are unknown. `sign` is 1 for focus nearer than the subject, -1 for
@@ -113,7 +113,6 @@ def _keep_scratch_memory() -> None:
 
 
 def _checked(regions: Iterable[Region]) -> tuple[Region, ...]:
-    listed = tuple(regions) if isinstance(regions, Iterable) else None
-    if listed is None or not all(isinstance(region, Region) for region in listed):
+    if not isinstance(regions, Iterable):
         raise BadInput("Give regions as a list of Region, such as [Region(0.4, 0.35, 0.2, 0.3)].")
-    return listed
+    return tuple(map(as_region, regions))

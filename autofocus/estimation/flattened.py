@@ -25,7 +25,7 @@ TAPER = 0.15
 """A flattened spectrum leaks little, so the window can leave most of the patch whole."""
 
 _DARKEST = 1e-4
-_OPPONENTS = np.array([[0.5, -1, 0.5], [0.5, 0, -0.5]])
+_OPPONENTS = ((0.5, -1, 0.5), (0.5, 0, -0.5))
 _CHUNK = 20
 """Patches whose light fits in a core's own cache."""
 
@@ -64,26 +64,25 @@ def _flatten(pixels: Array, is_mosaic: bool, colour: bool) -> tuple[Array, ...]:
     step_px, luminance = light.step_px, light.mix(light.luminance)
     opponents = _opponent_planes(light) if colour else None
     del light  # What follows then reuses its memory, which is in the cache.
-    waves = basis(FREQUENCIES, TAPER, step_px)
-    spectrum = transform(laplacian(luminance, step_px), waves)
-    plain = _mean(luminance, waves), cross_power(spectrum, spectrum)
-    if opponents is None:
-        return plain
-    return (*plain, *_colour_spectra(opponents, 20 if is_mosaic else 15, step_px))
+    coloured = () if opponents is None else _colour_spectra(opponents, is_mosaic, step_px)
+    mean = _mean(luminance, step_px)
+    spectrum = transform(laplacian(luminance, step_px), basis(FREQUENCIES, TAPER, step_px))
+    return mean, cross_power(spectrum, spectrum), *coloured
 
 
 def _opponent_planes(light: Light) -> Array:
-    axes = np.concatenate([light.luminance[None], _OPPONENTS])
+    axes = (light.luminance, *_OPPONENTS)
     if light.is_mosaic:
         return np.stack([light.mix(axis) for axis in axes])
     # A JPEG keeps no fine colour, so half the resolution loses nothing.
     return light.mix_halved(axes)
 
 
-def _colour_spectra(planes: Array, frequencies: int, step_px: int) -> tuple[Array, Array]:
+def _colour_spectra(planes: Array, is_mosaic: bool, step_px: int) -> tuple[Array, Array]:
+    means, frequencies = _mean(planes, step_px).T, 20 if is_mosaic else 15
     waves = basis(frequencies, TAPER, step_px, planes.shape[-1])
     cross = ring_cross_power(laplacian(planes, step_px), waves, _half_rings(frequencies))
-    return _mean(planes, waves).T, cross.swapaxes(0, 1)
+    return means, cross.swapaxes(0, 1)
 
 
 @cache
@@ -94,5 +93,11 @@ def _half_rings(frequencies: int) -> Array:
     return halves.astype(np.float32)
 
 
-def _mean(planes: Array, waves: Array) -> Array:
-    return np.asarray(planes @ waves[0] @ waves[0])
+def _mean(planes: Array, rim_px: int) -> Array:
+    return np.asarray(planes.reshape(*planes.shape[:-2], -1) @ _window(planes.shape[-1], rim_px))
+
+
+@cache
+def _window(side_px: int, rim_px: int) -> Array:
+    weights = basis(1, TAPER, rim_px, side_px)[0]
+    return np.outer(weights, weights).ravel()

@@ -7,7 +7,7 @@ import numpy as np
 
 from autofocus.arrays import Array
 from autofocus.estimation.estimator import Estimate, Estimator
-from autofocus.estimation.scale import Scale
+from autofocus.estimation.scale import Scale, keeps_sign
 from autofocus.imagefiles.picture import Picture
 from autofocus.optics.liveview import LiveView
 from autofocus.profile.schema import Equipment, Profile
@@ -15,9 +15,6 @@ from autofocus.profile.store import same_setting
 from autofocus.region import Region
 
 _PROFILE_FOR_KIND = {"preview": "generic", "raw": "d700-sigma50-raw"}
-_SIGN_HOLDS_WITHIN = 1.5
-"""A factor in blur per dioptre. Further off, the colour cue is not of the size that was learnt."""
-
 _INFINITY_SLACK_DIOPTRES = 0.05
 _SATURATED = 0.9
 _IN_FOCUS_PX = 2.0
@@ -48,7 +45,8 @@ class Reading:
         usable = estimate.usable & [self._is_opaque(region) for region in estimate.regions]
         in_range = estimate.blur < _SATURATED * self.estimator.method.levels_px.max()
         magnitude = np.where(usable & in_range, estimate.magnitude, np.nan)
-        return replace(estimate, usable=usable, magnitude=magnitude)
+        sign, lpmr = np.where(usable, estimate.sign, 0), np.where(usable, estimate.lpmr, 0.0)
+        return replace(estimate, usable=usable, magnitude=magnitude, sign=sign, lpmr=lpmr)
 
     def distances_m(self, estimate: Estimate) -> Array:
         """NaN where the sign is in doubt and matters, and infinite at the horizon."""
@@ -97,7 +95,7 @@ def _scale_of(picture: Picture, profile: Profile) -> tuple[Scale, str | None]:
         return Scale(None, sign_holds=False), note
     focal_mm, f_number, pitch_um = known
     per_dioptre = focal_mm**2 / f_number / pitch_um
-    sign_holds &= abs(math.log(per_dioptre / trained)) < math.log(_SIGN_HOLDS_WITHIN)
+    sign_holds &= keeps_sign(per_dioptre / trained)
     notes = []
     if not same_setting(per_dioptre, trained):
         notes.append(f"Scaled to {focal_mm:g} mm at f/{f_number:g} on {pitch_um:.3g} um pixels.")

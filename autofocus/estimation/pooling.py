@@ -33,8 +33,9 @@ class Pool:
         return np.asarray(np.expm1(total / self._sum(self._weights)))
 
     def lpmr(self, of_patches: Array) -> Array:
+        """0 for an unusable region, where any odds would be made of noise."""
         total = self._sum(self._heard * of_patches)
-        return np.asarray(total * self._sum(self._heard) ** (_INDEPENDENCE - 1))
+        return np.where(self.usable, total * self._sum(self._heard) ** (_INDEPENDENCE - 1), 0.0)
 
     def _sum(self, values: Array) -> Array:
         return np.asarray(np.add.reduceat(values, self._starts))

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from autofocus.optics.liveview import LiveView
 from autofocus.profile.schema import Profile
 
+_SIGN_HOLDS_WITHIN = 1.5
+
 
 @dataclass(frozen=True)
 class Scale:
@@ -27,9 +29,15 @@ def frame_scale(profile: Profile, height_px: int, width_px: int) -> Scale:
     view = profile.live_view or LiveView()
     if has_shape_of(view, height_px, width_px):
         enlargement = max(height_px, width_px) / max(view.height_px, view.width_px)
-        return Scale(native.blur_px_per_dioptre * enlargement, profile.sign_known)
+        sign_holds = profile.sign_known and keeps_sign(enlargement)
+        return Scale(native.blur_px_per_dioptre * enlargement, sign_holds)
     is_part = height_px <= view.height_px and width_px <= view.width_px
     return native if is_part else Scale(None, sign_holds=False)
+
+
+def keeps_sign(enlargement: float) -> bool:
+    """Whether the colour cue is still of the size that was learnt, with blur this much larger."""
+    return 1 / _SIGN_HOLDS_WITHIN < enlargement < _SIGN_HOLDS_WITHIN
 
 
 def has_shape_of(view: LiveView, height_px: int, width_px: int) -> bool:

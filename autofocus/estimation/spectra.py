@@ -29,7 +29,7 @@ def basis(frequencies: int, taper: float = 1.0, rim_px: int = 0, side_px: int = 
 
 def transform(planes: Array, waves: Array) -> Array:
     # OpenBLAS has a fast path for small products, but not if they are transposed.
-    return np.asarray(waves @ (planes @ np.ascontiguousarray(waves.T)))
+    return np.asarray(waves @ planes @ np.ascontiguousarray(waves.T))
 
 
 def ring_cross_power(planes: Array, waves: Array, bands: Array) -> Array:
@@ -40,13 +40,11 @@ def ring_cross_power(planes: Array, waves: Array, bands: Array) -> Array:
     count, side = planes.shape[1:3]
     phases = np.ascontiguousarray(waves.reshape(-1, 2, side).swapaxes(0, 1))
     down = (phases.reshape(-1, side) @ planes).reshape(3, 1, -1, side)
-    spectra = down @ np.ascontiguousarray(phases.swapaxes(1, 2))
-    pairs = np.empty((6, *spectra.shape[1:]), np.float32)
-    np.multiply(spectra, spectra, out=pairs[:3])
-    np.multiply(spectra[:2], spectra[1:], out=pairs[3:5])
-    np.multiply(spectra[0], spectra[2], out=pairs[5])
-    halves = (pairs[:, 0] + pairs[:, 1]).reshape(6 * count, 2, -1)
-    return np.asarray((halves[:, 0] + halves[:, 1]) @ bands).reshape(6, count, -1)
+    spectra = (down @ np.ascontiguousarray(phases.swapaxes(1, 2))).reshape(3, 2, count, 2, -1)
+    pairs = np.empty((6, count, len(bands)), np.float32)
+    for apart, rows in enumerate((pairs[:3], pairs[3:5], pairs[5:])):
+        np.einsum("apnqk,apnqk->ank", spectra[: 3 - apart], spectra[apart:], out=rows)
+    return np.asarray(pairs.reshape(6 * count, -1) @ bands).reshape(6, count, -1)
 
 
 def cross_power(first: Array, second: Array) -> Array:
@@ -63,9 +61,12 @@ def laplacian(planes: Array, step_px: int) -> Array:
     are the best evidence of the size of the blur.
     """
     flat, down = planes.ravel(), step_px * planes.shape[-1]
+    # One sum along the diagonal holds both above-and-left and right-and-below.
+    neighbours = flat[: step_px - down] + flat[down - step_px :]
     result = 4 * flat
-    for offset in (-down, -step_px, step_px, down):
-        result[down:-down] -= flat[down + offset : flat.size - down + offset]
+    inside = result[down:-down]
+    inside -= neighbours[: len(inside)]
+    inside -= neighbours[down + step_px :]
     return result.reshape(planes.shape)
 
 

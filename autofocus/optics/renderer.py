@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy import fft
+import scipy  # It loads its parts on first use, and estimating uses none.
 
 from autofocus.arrays import Array
 from autofocus.optics.colour import channels_of
@@ -32,9 +32,11 @@ class Spectrum:
         """`rgb` is (..., rows, columns, channels). A single channel is rendered as green."""
         planes = np.moveaxis(rgb, -1, -3).astype(np.float32)
         size = planes.shape[-2:]
-        growth = [(0, fft.next_fast_len(side, real=True) - side) for side in size]
+        growth = [(0, scipy.fft.next_fast_len(side, real=True) - side) for side in size]
         planes = np.pad(planes, [(0, 0)] * (planes.ndim - 2) + growth, mode="symmetric")
-        return cls(fft.dctn(np.ascontiguousarray(planes), axes=(-2, -1), overwrite_x=True), *size)
+        return cls(
+            scipy.fft.dctn(np.ascontiguousarray(planes), axes=(-2, -1), overwrite_x=True), *size
+        )
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,9 @@ class Renderer:
         channels = channels_of(spectrum.coefficients)
         transfer = self.otf(_RADII, defocus_dioptres)[channels].take(rings, axis=1)
         transfer *= shrink_transfer
-        planes: Array = fft.idctn(spectrum.coefficients * transfer, axes=(-2, -1), overwrite_x=True)
+        planes: Array = scipy.fft.idctn(
+            spectrum.coefficients * transfer, axes=(-2, -1), overwrite_x=True
+        )
         return np.moveaxis(planes[..., : spectrum.height_px, : spectrum.width_px], -3, -1)
 
     def raw(self, blurred: Array, rng: np.random.Generator, noise_gain: float = 1.0) -> Array:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -16,16 +15,18 @@ from autofocus.profile.schema import Profile
 from autofocus.profile.store import save_profile
 from autofocus.training.ama_method import ama_for_any_camera, ama_for_optics
 from autofocus.training.evaluation import PATCHES
-from autofocus.training.examples import BATCH, Batch, Examples, Scenes, rendered_batches
+from autofocus.training.examples import Batch, Examples
 from autofocus.training.readout import fit_readout
+from autofocus.training.rendering import BATCH, rendered_batches
 from autofocus.training.replica import save_replicas, train_replicas
+from autofocus.training.scenes import Scenes
 
 DEFAULT_PATCHES = 256_000
 FEWEST_PATCHES = 2_000
-MOST_PATCHES = 600_000
+MOST_PATCHES = 768_000
 """Training on this many takes under 4 GB."""
 
-_EPOCHS = 20
+_EPOCHS = 16
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Training:
                 "with `autofocus calibrate star`, or learn from real frames with --sweeps."
             )
         rng = np.random.default_rng(self.seed)
-        generated = min(self.patches // 400 + 10, 300 if self.photos else 900)
+        generated = min(self.patches // 60 + 30, 2500 if self.photos else 4000)
         scenes = Scenes(self.photos, generated, rng)
         best = self._best(profile, scenes, rng)
         pictures = self.photos or scenes.generated
@@ -74,16 +75,10 @@ class Training:
 
     def _best(self, profile: Profile, scenes: Scenes, rng: np.random.Generator) -> Readout:
         count = self.patches // BATCH
-        charts = 0 if profile.has_optics else count // 10
-        chart_rng = np.random.default_rng(self.seed)
-        rendered = chain(
-            rendered_batches(profile, scenes, count, rng),
-            rendered_batches(profile, scenes, charts, chart_rng, charts=True),
-        )
-        batches = self._counted(rendered, 0.6 / (count + charts))
+        batches = self._counted(rendered_batches(profile, scenes, count, rng), 0.6 / count)
         examples = Examples.of(batches, signed=profile.sign_known)
-        rng = np.random.default_rng(self.seed)
-        return fit_readout(examples, _EPOCHS, rng, lambda: self.advance(0.2 / _EPOCHS))
+        share = 0.3 / _EPOCHS / (3 if profile.sign_known else 1)
+        return fit_readout(examples, _EPOCHS, rng, lambda: self.advance(share))
 
     def _counted(self, batches: Iterable[Batch], share: float) -> Iterator[Batch]:
         for batch in batches:

@@ -1,6 +1,6 @@
 """Fitting the networks of the `best` method to any labelled patches."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -11,9 +11,12 @@ from autofocus.arrays import Array
 from autofocus.estimation.network import Network
 from autofocus.estimation.readout import SIZES_PX, Readout, sign_inputs
 from autofocus.training.descent import Adam, cosine_rate, network_gradients, random_network
-from autofocus.training.examples import Examples
+from autofocus.training.examples import Examples, Kind
+from autofocus.training.whitening import Whitening
 
-_BATCH = 256
+FOLDS = 3
+_BATCH = 512
+_CHUNK = 8192
 _LABEL_SPREAD = 0.7
 """In steps of `SIZES_PX`. Smooth targets let the expected size fall between two of them."""
 
@@ -24,10 +27,11 @@ Tick = Callable[[], None]
 def fit_readout(
     examples: Examples, epochs: int, rng: np.random.Generator, tick: Tick = lambda: None
 ) -> Readout:
+    """It ticks `epochs` times for the size, and twice as often for a sign."""
     size = fit_size(examples, epochs, rng, tick)
     if not examples.colour.size:
         return Readout(size)
-    return Readout(size, fit_sign(examples, size, epochs // 3 + 1, rng, tick))
+    return Readout(size, fit_sign(examples, size, epochs // 2, rng, tick))
 
 
 def fit_size(
@@ -41,8 +45,12 @@ def fit_size(
         logits = np.maximum(logits - logits.max(axis=1, keepdims=True), -30)  # no denormals
         return np.asarray(softmax(logits, axis=1) - softmax(targets, axis=1))
 
-    layers = (192, 128, 128, len(SIZES_PX))
-    return _descend(examples.luminance, gradient, layers, epochs, 0.1, rng, tick)
+    whitening = Whitening.of(examples.luminance)
+    inputs = whitening.applied(examples.luminance.copy())
+    network = random_network([inputs.shape[1], 192, 128, 128, len(SIZES_PX)], rng)
+    flat = np.flatnonzero(examples.kinds != Kind.TWO_DEPTHS)
+    _descend(network, inputs, gradient, _batches(flat, 1, epochs, rng, tick), weight_decay=0.25)
+    return whitening.folded_into(network)
 
 
 def fit_sign(
@@ -52,57 +60,71 @@ def fit_sign(
     rng: np.random.Generator,
     tick: Tick = lambda: None,
 ) -> Network:
-    """A network is too sure of the scenes it learnt from, so it is tempered on ones left out."""
-    inputs = sign_inputs(examples.luminance, examples.colour, size(examples.luminance))
+    """A network is too sure of the scenes it learnt from, so its odds are cross-validated.
+
+    Neighbouring examples are learnt together. Where they are one square on both sides of focus,
+    all that is the scene's own then cancels from the gradient.
+    """
+    inputs = _sign_inputs(examples, size)
+    whitening = Whitening.of(inputs)
+    inputs = whitening.applied(inputs)
     positive = (examples.blur_px > 0).astype(np.float32)
 
-    def fit(chosen: Array) -> Network:
-        targets = positive[chosen, None]
-        return _descend(
-            inputs[chosen],
-            lambda log_odds, rows: expit(log_odds) - targets[rows],
-            (96, 64, 1),
-            epochs,
-            0.5,
-            rng,
-            tick,
-        )
+    def gradient(log_odds: Array, rows: Array) -> Array:
+        return np.asarray(expit(log_odds) - positive[rows, None])
 
-    left_out = np.unique(examples.scenes, return_inverse=True)[1] % 3 == 1
-    trust = _trust(fit(~left_out)(inputs[left_out])[:, 0], positive[left_out])
-    network = fit(np.ones(len(inputs), bool))
+    def fit(chosen: Array) -> Network:
+        network = random_network([inputs.shape[1], 96, 64, 1], rng)
+        batches = _batches(np.flatnonzero(chosen), 2, epochs, rng, tick)
+        _descend(network, inputs, gradient, batches, weight_decay=0.6)
+        return network
+
+    folds = np.unique(examples.scenes, return_inverse=True)[1] % FOLDS
+    margins = []
+    for fold in range(FOLDS):
+        held = (folds == fold) & (examples.kinds == Kind.TYPICAL)
+        margins.append(fit(folds != fold)(inputs[held])[:, 0] * (2 * positive[held] - 1))
+    trust, network = _trust(np.concatenate(margins)), fit(np.ones(len(inputs), bool))
     network.weights[-1] *= trust
     network.biases[-1] *= trust
-    return network
+    return whitening.folded_into(network)
 
 
-def _trust(log_odds: Array, positive: Array) -> float:
-    """The factor on the log odds that predicts these signs best."""
-    margins = log_odds * (2 * positive - 1)
-    best = minimize_scalar(lambda trust: np.logaddexp(0, -trust * margins).sum(), bounds=(0, 1.5))
+def _sign_inputs(examples: Examples, size: Network) -> Array:
+    chunks = (examples[start : start + _CHUNK] for start in range(0, len(examples), _CHUNK))
+    return np.concatenate(
+        [sign_inputs(each.luminance, each.colour, size(each.luminance)) for each in chunks]
+    )
+
+
+def _trust(margins: Array) -> float:
+    """The factor that makes the best odds of these log odds on the true sign."""
+    best = minimize_scalar(
+        lambda trust: np.logaddexp(0, -trust * margins).sum(dtype=float), bounds=(0, 1.5)
+    )
     return float(best.x)
 
 
+def _batches(
+    rows: Array, together: int, epochs: int, rng: np.random.Generator, tick: Tick
+) -> Iterator[tuple[Array, float]]:
+    """Shuffled rows, in runs of `together`, and the share of all batches that came before."""
+    runs = rows[: len(rows) // together * together].reshape(-1, together)
+    for epoch in range(epochs):
+        batches = np.array_split(rng.permutation(runs), len(rows) // _BATCH + 1)
+        for number, batch in enumerate(batches):
+            yield batch.ravel(), (epoch + number / len(batches)) / epochs
+        tick()
+
+
 def _descend(
+    network: Network,
     inputs: Array,
     gradient: Callable[..., Array],
-    layers: tuple[int, ...],
-    epochs: int,
+    batches: Iterator[tuple[Array, float]],
     weight_decay: float,
-    rng: np.random.Generator,
-    tick: Tick,
-) -> Network:
-    """Learns on standardised inputs, and then folds the standardisation into the first layer."""
-    mean, spread = inputs.mean(axis=0, dtype=float), inputs.std(axis=0, dtype=float) + 1e-3
-    inputs = (inputs - mean.astype(np.float32)) / spread.astype(np.float32)
-    network = random_network([inputs.shape[1], *layers], rng)
+) -> None:
     adam = Adam(network.weights + network.biases, weight_decay)
-    for epoch in range(epochs):
-        batches = np.array_split(rng.permutation(len(inputs)), len(inputs) // _BATCH + 1)
-        for number, rows in enumerate(batches):
-            gradients = network_gradients(network, inputs[rows], partial(gradient, rows=rows))
-            adam.step(gradients, cosine_rate(3e-3, (epoch + number / len(batches)) / epochs))
-        tick()
-    network.weights[0] /= spread[:, None]
-    network.biases[0] -= mean @ network.weights[0]
-    return network
+    for rows, progress in batches:
+        gradients = network_gradients(network, inputs[rows], partial(gradient, rows=rows))
+        adam.step(gradients, cosine_rate(3e-3, progress))

@@ -48,6 +48,22 @@ class Shot:
         return Spectrum.of(srgb_from_linear(light) if self.blurs_encoded else light)
 
     def take(self, scene: Spectrum, blur_px: float, rng: np.random.Generator) -> Array:
+        return deliver(self.renderer, self._light(scene, blur_px), rng, self.noise_gain)
+
+    def take_two(
+        self,
+        back: Spectrum,
+        front: Spectrum,
+        cover: Spectrum,
+        blurs_px: Array,
+        rng: np.random.Generator,
+    ) -> Array:
+        """Of one surface before another. `front` is black outside its `cover`."""
+        back_px, front_px = blurs_px.tolist()
+        behind = self._light(back, back_px) * (1 - self._light(cover, front_px))
+        return deliver(self.renderer, behind + self._light(front, front_px), rng, self.noise_gain)
+
+    def _light(self, scene: Spectrum, blur_px: float) -> Array:
         if self.softness:
             # A disc's variance is that of a Gaussian whose deviation is a quarter of its diameter.
             variance = self.softness * (blur_px / 4) ** 2
@@ -56,8 +72,7 @@ class Shot:
             scene = replace(scene, coefficients=scene.coefficients * np.outer(transfer, transfer))
         disc_px = blur_px * (1 - self.softness) ** 0.5
         light = self.renderer.blur(scene, disc_px / self.renderer.blur_px_per_dioptre)
-        light = linear_from_srgb(light.clip(0)) if self.blurs_encoded else light
-        return deliver(self.renderer, light, rng, self.noise_gain)
+        return linear_from_srgb(light.clip(0)) if self.blurs_encoded else light
 
 
 def own_shot(renderer: Renderer, rng: np.random.Generator) -> Shot:
@@ -68,7 +83,7 @@ def own_shot(renderer: Renderer, rng: np.random.Generator) -> Shot:
         # A sensor's red and blue are weaker than its green until they are balanced.
         exposure[::2] *= rng.uniform(0.4, 1, 2) if unusual else 1
         exposure /= max(exposure.max(), 1)
-    elif unusual:
+    elif unusual and rng.random() < 0.5:
         view = renderer.live_view
         view = structs.replace(
             view,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, replace
 from functools import partial
 from math import ceil, sqrt
 from pathlib import Path
@@ -12,6 +12,7 @@ from msgspec import structs
 
 from autofocus.arrays import Array
 from autofocus.errors import BadInput
+from autofocus.estimation.ama import AmaMethod
 from autofocus.estimation.estimator import Estimator
 from autofocus.estimation.network import Network
 from autofocus.estimation.posterior import Posterior
@@ -21,11 +22,10 @@ from autofocus.profile.schema import Profile
 from autofocus.profile.store import load_profile, save_profile
 from autofocus.training.descent import Adam, cosine_rate, network_gradients
 from autofocus.training.examples import Examples
-from autofocus.training.readout import fit_sign
+from autofocus.training.readout import FOLDS, fit_sign
 from autofocus.training.sweep_labels import LabelledSweep, label_sweep
 
 MOST_SWEEPS = 100
-_FOLDS = 3
 _BATCH = 256
 _SIZE_UPDATES = 200
 _SIZE_RATE = 1e-4
@@ -69,15 +69,20 @@ def train_from_sweeps(
         raise BadInput(f"{profile.name} reads raw mosaics, and sweeps are previews. Use generic.")
     if not 0 < len(folders) <= MOST_SWEEPS:
         raise BadInput(f"Give 1 to {MOST_SWEEPS} folders, each holding one sweep.")
-    start, sweeps = _starting_point(profile), []
+    start, sweeps = load_arrays(_holder(profile, "best"), "best", Readout.from_arrays), []
     for folder in folders:
         sweeps.append(label_sweep(folder, Estimator(profile, start), reverse=reverse))
         tick()
     examples, mirrored = _pool(sweeps)
     rng = np.random.default_rng(seed)
     size, blur_error_px = _learn_size(start.size, examples, rng)
-    sign, accuracy = _learn_sign(start, size, _select(examples, mirrored), rng)
+    sign, accuracy = _learn_sign(start, size, examples[mirrored], rng)
+    # A sweep has too few scenes for a Gaussian at each level, so `ama` is handed down. The
+    # profile's own reads the sign as its `best` did, and is dropped if the sweeps overruled that.
+    donor = _holder(profile, "ama") if sign is start.sign else load_profile("generic")
+    ama = load_arrays(donor, "ama", AmaMethod.from_arrays)
     saved = _save(profile, Readout(size, sign), output, accuracy, len(folders))
+    save_arrays(saved, "ama", ama.to_arrays())
     tick()
     return SweepReport(
         saved.name,
@@ -90,35 +95,30 @@ def train_from_sweeps(
     )
 
 
-def _starting_point(profile: Profile) -> Readout:
-    trained = profile.folder and (profile.folder / "best.npz").exists()
-    return load_arrays(profile if trained else load_profile("generic"), "best", Readout.from_arrays)
+def _holder(profile: Profile, method: str) -> Profile:
+    """The profile if it has been trained for the method, and otherwise `generic`."""
+    trained = profile.folder and (profile.folder / f"{method}.npz").exists()
+    return profile if trained else load_profile("generic")
 
 
 def _pool(sweeps: Sequence[LabelledSweep]) -> tuple[Examples, Array]:
     """Whole sweeps are left out in turn. With too few for that, thirds of the frame are."""
-    luminance, colour, blur_px, thirds = (
-        np.concatenate([getattr(sweep.examples, column.name) for sweep in sweeps])
-        for column in fields(Examples)
-    )
-    numbers = np.repeat(np.arange(len(sweeps)), [len(sweep.mirrored) for sweep in sweeps])
-    examples = Examples(luminance, colour, blur_px, numbers if len(sweeps) >= _FOLDS else thirds)
+    examples = Examples.joined([sweep.examples for sweep in sweeps])
+    if len(sweeps) >= FOLDS:
+        numbers = np.repeat(np.arange(len(sweeps)), [len(sweep.examples) for sweep in sweeps])
+        examples = replace(examples, scenes=numbers)
     return examples, np.concatenate([sweep.mirrored for sweep in sweeps])
-
-
-def _select(examples: Examples, rows: Array) -> Examples:
-    return Examples(*(getattr(examples, column.name)[rows] for column in fields(Examples)))
 
 
 def _left_out(examples: Examples, predict: Callable[[Examples, Examples], Array]) -> Array | None:
     """Each example's prediction by a fit that never saw its scene; None with too few scenes."""
     scenes, numbers = np.unique(examples.scenes, return_inverse=True)
-    if len(scenes) < _FOLDS:
+    if len(scenes) < FOLDS:
         return None
     predictions = np.empty(len(numbers))
-    for fold in range(_FOLDS):
-        held = numbers % _FOLDS == fold
-        predictions[held] = predict(_select(examples, ~held), _select(examples, held))
+    for fold in range(FOLDS):
+        held = numbers % FOLDS == fold
+        predictions[held] = predict(examples[~held], examples[held])
     return predictions
 
 
@@ -143,7 +143,7 @@ def _tune(start: Network, examples: Examples, rng: np.random.Generator) -> Netwo
     network = deepcopy(start)
     adam = Adam(network.weights + network.biases)
     for update in range(_SIZE_UPDATES):
-        rows = rng.integers(len(examples.blur_px), size=_BATCH)
+        rows = rng.integers(len(examples), size=_BATCH)
         inputs, sizes_px = examples.luminance[rows], np.abs(examples.blur_px[rows, None])
         labels = _probabilities(-np.square((SIZES_PX - sizes_px) / (0.4 + 0.1 * sizes_px)) / 2)
         targets = (labels + _probabilities(start(inputs))) / 2
@@ -164,11 +164,11 @@ def _learn_sign(
     start: Readout, size: Network, examples: Examples, rng: np.random.Generator
 ) -> tuple[Network | None, float | None]:
     """The better of the old cue and a new one, or none if neither clearly beats a coin."""
-    if len(examples.blur_px) < _FEWEST_SIGNED:
+    if len(examples) < _FEWEST_SIGNED:
         return start.sign, None
 
     def fit(seen: Examples) -> Network:
-        network = fit_sign(seen, size, min(ceil(_SIGN_SAMPLES / len(seen.blur_px)), 30), rng)
+        network = fit_sign(seen, size, min(ceil(_SIGN_SAMPLES / len(seen)), 30), rng)
         network.weights[-1] *= _CAUTION
         network.biases[-1] *= _CAUTION
         return network
@@ -181,7 +181,7 @@ def _learn_sign(
 
     old = accuracy(log_odds(start.sign, examples) if start.sign else None)
     new = accuracy(_left_out(examples, lambda seen, held: log_odds(fit(seen), held)))
-    luck = 0.5 + 2.5 * 0.5 / sqrt(len(examples.blur_px) / _PATCHES_PER_SAMPLE)
+    luck = 0.5 + 2.5 * 0.5 / sqrt(len(examples) / _PATCHES_PER_SAMPLE)
     if new > max(old, luck, _USEFUL_SIGN):
         return fit(examples), new
     if old > 0.5:  # it was trained on more than these sweeps, and they do not contradict it

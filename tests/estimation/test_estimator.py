@@ -73,7 +73,9 @@ def test_blank_noisy_and_shaded_frames_are_unusable(method, level, noise):
     frame = simplejpeg.encode_jpeg(levels.clip(0, 255).astype(np.uint8), 75)
     estimate = Estimator.load(LIVE_VIEW, method).estimate(frame)
     assert not estimate.usable.any()
-    assert np.isfinite([estimate.blur, estimate.lpmr]).all()
+    assert np.isfinite(estimate.blur).all()
+    assert not estimate.sign.any()
+    assert not estimate.lpmr.any()
 
 
 def test_texture_as_fine_as_noise_is_usable_and_sharp():
@@ -93,6 +95,7 @@ def test_frames_of_other_sizes_are_rescaled_or_get_no_dioptres(jpeg):
     estimator, pixels = Estimator.load(LIVE_VIEW), as_pixels(jpeg)
     halved = estimator.estimate(pixels[::2, ::2])
     assert np.median(halved.magnitude) == pytest.approx(0.4, abs=0.05)
+    assert not halved.lpmr.any()
     other = estimator.estimate(np.vstack([pixels, pixels[:54]]))
     assert np.isnan(other.magnitude).all()
     assert not other.sign.any()
@@ -151,7 +154,7 @@ def test_a_real_frame_is_sharp_where_it_looks_sharp(data):
     assert blurred > 15
 
 
-@pytest.mark.parametrize("regions", [Region(), [(0, 0, 1, 1)], "auto"])
+@pytest.mark.parametrize("regions", [Region(), [(0, 0, 1)], "auto"])
 def test_regions_that_are_not_a_list_of_region_are_refused(regions):
-    with pytest.raises(BadInput, match="list of Region"):
+    with pytest.raises(BadInput, match=r"[Rr]egion"):
         Estimator.load().estimate(np.zeros((64, 64), np.uint8), regions)

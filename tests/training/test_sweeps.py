@@ -49,6 +49,8 @@ def test_learns_the_sign_of_an_unseen_scene_from_the_order_of_the_files(sweeps, 
         estimate = estimator.estimate(shoot(COLOURED, 7, defocus))
         assert np.mean(estimate.sign == np.sign(defocus) * (-1 if reverse else 1)) > 0.8
         assert np.median(estimate.blur) == pytest.approx(0.25 * 15.87, rel=0.25)
+        by_ama = Estimator.load(tmp_path / "mine", "ama").estimate(shoot(COLOURED, 7, defocus))
+        assert np.median(by_ama.blur) == pytest.approx(0.25 * 15.87, rel=0.4)
 
 
 def test_a_lens_with_no_cue_says_so_and_loses_no_earlier_profile(tmp_path):
