@@ -18,6 +18,7 @@ from autofocus.camera.sweep import SweepCamera
 from autofocus.cli.output import print_table
 from autofocus.control.motor import Motor
 from autofocus.control.routine import Moved, Request, Seen
+from autofocus.estimation.estimator import Estimator
 from autofocus.focuser import Focuser
 from autofocus.region import Region, as_region
 from autofocus.service.telemetry import describe
@@ -72,6 +73,17 @@ def on_simulator(profile: str, trials: int) -> Iterator[Judged]:
             yield kind, camera.true_defocus(tile) > 0
 
 
+def before_any_move(trials: int) -> Iterator[Judged]:
+    estimator = Estimator.load("d700-sigma50")
+    for position in np.linspace(0, 6000, trials):
+        camera = SimulatedCamera(position=position)
+        estimate = estimator.estimate(camera.frame())
+        for tile, kind in zip(
+            estimate.regions, Marks().of(describe(estimate))["kinds"], strict=True
+        ):
+            yield kind, camera.true_defocus(tile) > 0
+
+
 def row(name: str, tiles: Iterable[Judged]) -> list[object]:
     counts = Counter(
         kind if kind == "unsure" else "right" if (kind == "farther") == is_farther else "wrong"
@@ -86,6 +98,7 @@ def bench(*, data: Path = Path("../shared/data"), trials: int = 10) -> None:
     rows = [row("Real sweeps, generic", on_sweeps(data))]
     for profile in ("generic", "d700-sigma50"):
         rows.append(row(f"Built-in scene, {profile}", on_simulator(profile, trials)))
+    rows.append(row("Built-in scene, d700-sigma50, one frame", before_any_move(trials)))
     print_table(("Scene and profile", "Tiles", *_VERDICTS), rows)
 
 

@@ -16,7 +16,7 @@ _PX_PER_STEP = np.geomspace(1e-4, 1, 60)
 _FLOOR_PX = 2.0
 """Below this, errors in blur are about constant. Above it they are in proportion."""
 _FAITHFUL_SHARE = 0.7
-_FAITHFUL_ERROR, _FAITHFUL_STRAYS = 0.27, 0.06
+_FAITHFUL_ERROR, _FAITHFUL_STRAYS = 0.2, 0.06
 _DEAF_ERROR, _DEAF_STRAYS = 0.3, 0.3
 _STRAY_RANGE = 3.0
 """Errors and this range are in log blur. Strays are the share of readings that may be anything."""
@@ -49,5 +49,5 @@ def odds_of_farther(now: Stop, earlier: Sequence[Stop]) -> Array:
         deaf + _FAITHFUL_SHARE * likelihood(signed_px, _FAITHFUL_ERROR, _FAITHFUL_STRAYS)
         for signed_px in (now.blur_px + shifts_px, now.blur_px - shifts_px)
     )
-    best = np.log(farther + nearer).sum(axis=-1).argmax()
+    best = np.log(np.maximum(farther, nearer)).sum(axis=-1).argmax()
     return np.asarray(np.log(farther[best] / nearer[best]))

@@ -49,6 +49,13 @@ def test_moves_give_the_side_with_no_calibration(path):
     assert after_visiting(*path)[1] == ["nearer", "nearer", "sharp", "farther", "farther"]
 
 
+def test_one_nudge_that_every_tile_follows_gives_the_side():
+    marks = Marks()
+    marks.of(estimate(np.full(5, 10)))
+    marks.moved(-500)
+    assert marks.of(estimate(np.full(5, 8)))["kinds"] == ["nearer"] * 5
+
+
 def test_a_move_that_changes_nothing_says_nothing():
     marks = Marks()
     marks.of(view_from(2000))
