@@ -82,8 +82,10 @@ def run(arguments: list[str]) -> int:
 
 
 def _in_words(error: OSError) -> str:
-    place = f"{error.filename}: " if error.filename else ""
-    return f"{place}{error.strerror or error}."
+    cause = f"{error.strerror or error}."
+    if error.filename:
+        return f"{error.filename}: {cause} Check the name, its permissions and the free space."
+    return cause
 
 
 def _fail(error: AutofocusError, arguments: list[str]) -> int:

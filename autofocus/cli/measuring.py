@@ -106,8 +106,8 @@ class Measuring:
         try:
             if path:
                 save_figure(draw(), path)
-        except MissingExtra as error:
-            warn(str(error))
+        except (MissingExtra, OSError) as error:  # the measurement is still worth printing
+            warn(f"Nothing was drawn. {error}")
             return None
         return path
 

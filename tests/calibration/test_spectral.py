@@ -102,6 +102,14 @@ def test_a_faulty_table_gets_its_cause(text, cause, tmp_path):
     assert cause in calibrate("spectral", tmp_path / "curves.csv", status=2)
 
 
+def test_a_figure_that_cannot_be_written_does_not_hide_the_result(tmp_path):
+    (tmp_path / "curves.csv").write_text(CURVES)
+    (tmp_path / "mine" / "spectral-fit.png").mkdir(parents=True)
+    options = ("--profile", tmp_path / "mine", "--base", "d700-sigma50")
+    result = calibrate("spectral", tmp_path / "curves.csv", *options)
+    assert (curves(result), result["plot"]) == (pytest.approx(TRUE), None)
+
+
 def test_rawtoaces_json_is_imported_in_its_own_channel_order(tmp_path):
     samples = dict(zip(WAVELENGTHS_NM, TRUE[:, ::-1].tolist(), strict=True))
     spectra = {"index": {"main": ["B", "G", "R"]}, "data": {"main": samples}}

@@ -1,99 +1,26 @@
 """Reading a recording, a folder of images or an MJPEG file as one stream of entries."""
 
-import math
 import mmap
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO, Literal, Self, get_args
+from typing import BinaryIO, Self
 
 import msgspec
 
 from autofocus.arrays import Frame
-from autofocus.camera.sweep import JPEG_SUFFIXES, frame_files
-from autofocus.control.routine import Moved
-from autofocus.errors import BadInput
-from autofocus.imagefiles.reader import read_picture
+from autofocus.camera.sweep import frame_files, read_frame
+from autofocus.errors import BadFrame, BadInput
+from autofocus.service.recording.entries import TAGS, Entry, FrameEntry
 from autofocus.service.recording.mjpeg import frame_spans
 from autofocus.service.recording.recorder import FORMAT_VERSION, FRAMES_SUFFIX, LOG_SUFFIX, STEM
-from autofocus.service.requests import WireSubject
 
 _LONGEST_LINE_BYTES = 2**24
 
 
 class BadRecording(BadInput):
     code = "bad_recording"
-
-
-class _Entry(msgspec.Struct, tag_field="event", frozen=True, kw_only=True):
-    time: float = 0.0
-
-
-class FrameEntry(_Entry, tag="frame", frozen=True):
-    frame: int
-    """The frame's number, from 0."""
-    clock_s: float = 0.0
-    offset: int = 0
-    length: int = 0
-
-
-class EstimateEntry(_Entry, tag="estimate", frozen=True):
-    frame: int
-    usable: list[bool]
-    blur: list[float | None]
-
-
-class MoveEntry(_Entry, tag="move", frozen=True):
-    moved: Moved
-
-
-class MagnifyEntry(_Entry, tag="magnify", frozen=True):
-    done: bool
-    region: list[float] | None = None
-
-
-class CameraEntry(_Entry, tag="camera", frozen=True):
-    profile: str
-    folder: str
-
-
-class RunStarted(_Entry, tag="run_started", frozen=True):
-    kind: Literal["focus", "continuous"]
-    region: WireSubject
-    knowledge: dict[str, Any]
-    precise: bool = False
-    deadline_s: float = math.inf
-    aimed: bool = True
-    sharp: list[float] | None = None
-
-
-class _Ending(_Entry, frozen=True):
-    reason: str | None
-    message: str | None = None
-    region: WireSubject | None = None
-    decisions: tuple[dict[str, Any], ...] = ()
-
-
-class RunEnded(_Ending, tag="run_ended", frozen=True):
-    pass
-
-
-class SearchEnded(_Ending, tag="search", frozen=True):
-    """One of continuous mode's own searches."""
-
-
-Entry = (
-    FrameEntry
-    | EstimateEntry
-    | MoveEntry
-    | MagnifyEntry
-    | CameraEntry
-    | RunStarted
-    | RunEnded
-    | SearchEnded
-)
-_TAGS = {kind.__struct_config__.tag for kind in get_args(Entry)}
 
 
 class _Line(msgspec.Struct):
@@ -133,8 +60,10 @@ class ImageFolder(Footage):
 
     def frame(self, entry: FrameEntry) -> Frame:
         path = self.images[entry.frame]
-        is_jpeg = path.suffix.lower() in JPEG_SUFFIXES
-        return path.read_bytes() if is_jpeg else read_picture(path).pixels
+        try:
+            return read_frame(path)
+        except OSError as error:
+            raise BadFrame(f"Cannot read {path}: {error.strerror}.") from None
 
 
 class Movie(Footage):
@@ -175,7 +104,7 @@ class Recording(Movie):
         self._check_header(next(lines, b""))
         for number, line in enumerate(lines, start=2):
             try:
-                if line.strip() and msgspec.json.decode(line, type=_Line).event in _TAGS:
+                if line.strip() and msgspec.json.decode(line, type=_Line).event in TAGS:
                     yield msgspec.json.decode(line, type=Entry)
             except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
                 if not line.endswith(b"\n") and not file.read(1):

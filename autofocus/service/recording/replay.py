@@ -18,8 +18,17 @@ from autofocus.estimation.frames import as_pixels
 from autofocus.focuser import Focuser
 from autofocus.profile.store import profile_folders
 from autofocus.region import Subject, as_region, as_subject
-from autofocus.service.recording import reader
-from autofocus.service.recording.reader import BadRecording, Footage, FrameEntry
+from autofocus.service.recording.entries import (
+    CameraEntry,
+    Entry,
+    EstimateEntry,
+    FrameEntry,
+    MagnifyEntry,
+    MoveEntry,
+    RunEnded,
+    RunStarted,
+)
+from autofocus.service.recording.reader import BadRecording, Footage, ImageFolder
 from autofocus.service.recording.rerun import Rerun, Run
 from autofocus.service.requests import subject_to_wire
 
@@ -93,7 +102,7 @@ def run_sweep(
 
 @contextmanager
 def _as_folder(footage: Footage, entries: list[FrameEntry]) -> Iterator[Path]:
-    if isinstance(footage, reader.ImageFolder):
+    if isinstance(footage, ImageFolder):
         yield footage.path
         return
     if len(entries) < 2:
@@ -123,22 +132,22 @@ class _Player:
         self._reasons = iter(_recorded_reasons(footage))
         self._use_profile("generic")
 
-    def play(self, entry: reader.Entry) -> None:
+    def play(self, entry: Entry) -> None:
         match entry:
             case FrameEntry():
                 self._frame(entry)
-            case reader.EstimateEntry():
+            case EstimateEntry():
                 self._compare_estimate(entry)
-            case reader.MoveEntry() if self._rerun:
+            case MoveEntry() if self._rerun:
                 self._rerun.moved(entry.moved)
-            case reader.MagnifyEntry() if self._rerun:
+            case MagnifyEntry() if self._rerun:
                 self._rerun.magnified(entry.done)
-            case reader.CameraEntry():
+            case CameraEntry():
                 by_name = entry.profile in profile_folders() and not Path(entry.folder).exists()
                 self._use_profile(entry.profile if by_name else entry.folder)
-            case reader.RunStarted():
+            case RunStarted():
                 self._start_run(entry)
-            case reader.RunEnded():
+            case RunEnded():
                 self.end_run()
 
     def end_run(self) -> None:
@@ -166,13 +175,13 @@ class _Player:
         if self._rerun:
             self._rerun.saw(entry.frame, Seen(pixels, entry.clock_s, frame))
 
-    def _compare_estimate(self, entry: reader.EstimateEntry) -> None:
+    def _compare_estimate(self, entry: EstimateEntry) -> None:
         today = self._blur_px
         if today is not None and len(today) == len(entry.blur) == len(entry.usable):
             changes = np.abs(today - np.array(entry.blur, dtype=float))[entry.usable]
             self.result.frames[-1].change_px = float(changes.max(initial=0.0))
 
-    def _start_run(self, entry: reader.RunStarted) -> None:
+    def _start_run(self, entry: RunStarted) -> None:
         self.end_run()
         subject = as_subject(entry.region)
         try:
@@ -194,7 +203,7 @@ class _Player:
 
 
 def _recorded_reasons(footage: Footage) -> list[str | None]:
-    return [entry.reason for entry in footage.entries() if isinstance(entry, reader.RunEnded)]
+    return [entry.reason for entry in footage.entries() if isinstance(entry, RunEnded)]
 
 
 def _summarise(entry: FrameEntry, estimate: Estimate, estimator: Estimator) -> FrameSummary:

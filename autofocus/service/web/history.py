@@ -5,7 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from autofocus.service.recording import reader
+from autofocus.service.recording.entries import (
+    Entry,
+    FrameEntry,
+    MagnifyEntry,
+    MoveEntry,
+    RunEnded,
+    RunStarted,
+    SearchEnded,
+)
+from autofocus.service.recording.reader import Footage
 from autofocus.service.recording.rerun import Run
 from autofocus.service.replies import explain
 from autofocus.service.requests import WireSubject
@@ -40,36 +49,36 @@ def of_sweep(run: Run) -> History:
     return history
 
 
-def of_recording(footage: reader.Footage) -> list[History]:
+def of_recording(footage: Footage) -> list[History]:
     """The beliefs are the recorded ones, which hold even where today's controller differs."""
     runs = 0
 
-    def run_number(entry: reader.Entry) -> int:
+    def run_number(entry: Entry) -> int:
         nonlocal runs
-        runs += isinstance(entry, reader.RunStarted)
+        runs += isinstance(entry, RunStarted)
         return runs
 
     return [_read_run(run) for number, run in groupby(footage.entries(), run_number) if number]
 
 
-def _read_run(entries: Iterator[reader.Entry]) -> History:
+def _read_run(entries: Iterator[Entry]) -> History:
     history, frames, magnifying = History(), 0, False
     for entry in entries:
         match entry:
-            case reader.FrameEntry():
+            case FrameEntry():
                 if magnifying:
                     history.magnified.add(frames)
                 frames += 1
-            case reader.MoveEntry():
+            case MoveEntry():
                 history.moves_after[max(frames - 1, 0)].append(entry.moved.steps)
-            case reader.MagnifyEntry():
+            case MagnifyEntry():
                 magnifying = entry.done and entry.region is not None
-            case reader.SearchEnded() | reader.RunEnded() if entry.decisions:
+            case SearchEnded() | RunEnded() if entry.decisions:
                 # Refining in magnified view comes after the search, and begins with a plain look.
                 end = min(history.magnified, default=frames + 1) - 1
                 first = end - len(entry.decisions)
                 search = Search(first, entry.decisions, entry.reason, entry.message, entry.region)
                 history.searches.append(search)
-        if isinstance(entry, reader.RunEnded):
+        if isinstance(entry, RunEnded):
             break
     return history

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from autofocus.service.events import EventHub
 from autofocus.service.recording import recorder as recorder_module
-from autofocus.service.recording.reader import BadRecording, FrameEntry, open_footage
+from autofocus.service.recording.entries import FrameEntry
+from autofocus.service.recording.reader import BadRecording, open_footage
 from autofocus.service.recording.recorder import Recorder
 from tests.service.rig import running
 

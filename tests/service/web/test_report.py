@@ -8,6 +8,8 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from autofocus.cli.main import main
+from autofocus.service.recording.reader import open_footage
+from autofocus.service.recording.replay import replay
 from autofocus.service.web import report
 from tests.service.rig import TestCamera, picture, running, wait_for
 from tests.service.web.hosting import MARKUP
@@ -118,3 +120,11 @@ def test_a_report_replaces_an_earlier_report_but_no_other_page(sweep, tmp_path, 
 def test_frames_that_the_profile_cannot_read_are_refused_with_the_cause(sweep, capsys):
     assert main(["replay", str(sweep), "--profile", "d700-sigma50-raw"]) == 2
     assert "mosaics" in capsys.readouterr().err
+
+
+def test_a_frame_that_cannot_be_opened_does_not_end_the_replay(sweep):
+    with open_footage(sweep) as footage:
+        (sweep / "f3.jpg").unlink()
+        errors = [frame.error for frame in replay(footage).frames]
+    assert "f3.jpg" in errors.pop(3)
+    assert errors == [None] * 8
