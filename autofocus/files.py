@@ -3,8 +3,8 @@
 import os
 from contextlib import suppress
 from functools import partial
+from itertools import count
 from pathlib import Path
-from secrets import token_hex
 from tempfile import TemporaryFile
 
 from autofocus.errors import BadInput
@@ -19,7 +19,7 @@ def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
     """A new file's permissions follow the umask. One that is replaced gains none."""
     path.parent.mkdir(parents=True, exist_ok=True)
     mode = 0o600 if private else path.stat().st_mode & 0o666 if path.exists() else 0o666
-    draft = path.with_name(f".draft-{token_hex(8)}")
+    draft = path.with_name(f".draft-{os.urandom(8).hex()}")
     try:
         with open(draft, "xb", opener=partial(os.open, mode=mode)) as file:
             file.write(data)
@@ -32,6 +32,13 @@ def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
         draft.unlink(missing_ok=True)
     with suppress(OSError):  # the file is in place, and not every file system syncs folders
         sync_folder(path.parent)
+
+
+def keep_numbered_copy(path: Path) -> None:
+    """Copies a file that is about to be replaced to NAME.1, or else NAME.2 and so on."""
+    if path.exists():
+        copies = (path.with_name(f"{path.name}.{number}") for number in count(1))
+        write_atomically(next(copy for copy in copies if not copy.exists()), path.read_bytes())
 
 
 def sync_folder(folder: Path) -> None:

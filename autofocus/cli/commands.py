@@ -1,5 +1,6 @@
 """The subcommands. Each loads only when called, so that clients start at once."""
 
+import re
 import shlex
 from contextlib import suppress
 
@@ -7,6 +8,7 @@ from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from autofocus.cli.output import print_json, warn
 from autofocus.errors import AutofocusError, BadInput
+from autofocus.files import expand_home
 
 # The summaries are here so that `autofocus --help` imports no command.
 COMMANDS = {
@@ -60,8 +62,15 @@ def _check_name(arguments: list[str]) -> None:
         raise BadInput(f"There is no command {arguments[0]!r}. Choose from {', '.join(names)}.")
 
 
+def _with_home(argument: str) -> str:
+    """No shell expands the tilde of `--photos=~/booth`, and a service file expands none."""
+    match = re.fullmatch(r"(--[a-z-]+=|)(~/.*)", argument, re.DOTALL)
+    return f"{match[1]}{expand_home(match[2])}" if match else argument
+
+
 def run(arguments: list[str]) -> int:
     """Any failure that a user can mend becomes one message and an exit status."""
+    arguments = list(map(_with_home, arguments))
     if arguments[:1] == ["help"]:
         arguments = [*arguments[1:], "--help"]
     try:

@@ -1,7 +1,6 @@
 """Where profiles live. Each is a folder that holds profile.yaml and the arrays trained for it."""
 
 import hashlib
-import itertools
 import json
 import logging
 import math
@@ -13,7 +12,7 @@ import msgspec
 from platformdirs import user_data_path
 
 from autofocus.errors import BadProfile
-from autofocus.files import expand_home, write_atomically
+from autofocus.files import expand_home, keep_numbered_copy, write_atomically
 from autofocus.profile.schema import FORMAT_VERSION, Equipment, Profile
 from autofocus.profile.writing import as_yaml
 from autofocus.yamlfiles import read_struct
@@ -73,9 +72,8 @@ def save_profile(profile: Profile, folder: Path | None = None, *, backup: bool =
     folder = (folder or user_folder(profile.name)).absolute()
     path, text = folder / PROFILE_FILE, as_yaml(profile).encode()
     try:
-        if backup and path.exists() and (old := path.read_bytes()) != text:
-            names = (folder / f"{PROFILE_FILE}.{number}" for number in itertools.count(1))
-            write_atomically(next(name for name in names if not name.exists()), old)
+        if backup and path.exists() and path.read_bytes() != text:
+            keep_numbered_copy(path)
         write_atomically(path, text)
     except OSError as error:
         raise BadProfile(

@@ -70,3 +70,10 @@ def test_output_that_cannot_be_written_is_no_traceback(redirection, status, comp
     command = f'"$0" -m autofocus keys --json {redirection}'
     done = subprocess.run(["sh", "-c", command, sys.executable], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (status, complaint)
+
+
+@pytest.mark.parametrize("options", [["--folder=~/keys"], ["--folder", "~/keys"]])
+def test_a_tilde_that_no_shell_expanded_is_the_home_folder(options, private_home, monkeypatch):
+    monkeypatch.chdir(private_home)
+    assert main(["keys", *options]) == 0
+    assert (private_home / "keys" / "daemon.key").exists()
