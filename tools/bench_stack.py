@@ -58,10 +58,10 @@ def shoot(focuser: Focuser, region: Region = _WHOLE) -> Iterable[None]:
         yield
 
 
-def simulated(scene: Scene) -> Score:
+def simulated(scene: Scene, profile: str = "d700-sigma50") -> Score:
     """A region is a 64 px tile that the estimator can use when its main surface is in focus."""
     camera = SimulatedCamera(scene)
-    focuser = Focuser(camera, "d700-sigma50")
+    focuser = Focuser(camera, profile)
     focuser.adopt(true_measurement(camera))
     shots = [camera.lens.dioptres(camera.position) for _ in shoot(focuser)]
     intervals = []
@@ -160,9 +160,9 @@ def main(data: Path = Path("../shared/data"), scenes: int = 6) -> None:
     rng, photos = np.random.default_rng(0), load_photos(data / "photos" / "test")
     rows = [_row("simulated: built in", [simulated(builtin_scene())])]
     for name, slanted in (("simulated: objects", False), ("simulated: slanted", True)):
-        rows.append(
-            _row(name, [simulated(random_scene(photos, rng, slanted)) for _ in range(scenes)])
-        )
+        drawn = [random_scene(photos, rng, slanted) for _ in range(scenes)]
+        rows.append(_row(name, [simulated(scene) for scene in drawn]))
+        rows.append(_row(f"{name}, generic", [simulated(scene, "generic") for scene in drawn]))
     sweeps = list(map(real, load_sweeps(data)))
     rows += [_row(f"real: {name}", [each[name] for each in sweeps]) for name in sweeps[0]]
     print_table(["scenes", "count", "regions", "in focus", "shots", "fewest", "ratio"], rows)

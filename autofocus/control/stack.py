@@ -25,6 +25,10 @@ _LONGEST_STRIDE_PX = 6.0
 _MOST_STOPS = 400
 _FEWEST_STOPS = 8
 _STOPS_IF_BLUR_UNKNOWN = 60
+_CIRCLE_PX = 0.48
+"""27 um on a 36 mm frame. A photograph shows such blur, where Live View hardly does."""
+_FINE_MOTOR = 2
+"""Smallest steps within that circle. A coarser motor would shoot at nearly every step."""
 _SPARE_SHARE = 0.015
 """Regions overlap, so a shot that only one of them needs mostly serves an error in its depth."""
 
@@ -131,21 +135,25 @@ def _depths(focuser: Searcher, scan: _Scan, enlargement: float) -> list[Depth | 
     positions = np.array([mark.steps for mark in scan.marks])
     sharpness = np.array(scan.sharpness).T
     blur_px = np.array([np.where(each.usable, each.blur, np.nan) for each in scan.estimates]).T
-    half_depths = _half_depths(focuser, scan, positions[sharpness.argmax(axis=1)])
+    half_depths = _half_depths(focuser, scan, positions[sharpness.argmax(axis=1)], enlargement)
     return [
         focus_depth(positions, *region)
         for region in zip(sharpness, blur_px / enlargement, half_depths, strict=True)
     ]
 
 
-def _half_depths(focuser: Searcher, scan: _Scan, peaks: Array) -> list[float | None]:
-    """Steps from focus to the circle of confusion, where the profile says how large that is."""
-    travel, tolerance_px = known_travel(focuser.odometer), focuser.tolerance_px
+def _half_depths(
+    focuser: Searcher, scan: _Scan, peaks: Array, enlargement: float
+) -> list[float | None]:
+    """Steps from focus to the circle of confusion. None leaves it to Live View's sharpness."""
+    travel, unit = known_travel(focuser.odometer), focuser.odometer.min_step or 1
     positions = np.array([mark.steps for mark in scan.marks])
-    curve = blur_curve(positions, scan.estimates, travel)
-    if not (tolerance_px and curve):
-        return [None] * len(peaks)
-    return list(tolerance_px / np.interp(peaks, np.linspace(0, travel, len(curve)), curve))
+    if curve := blur_curve(positions, scan.estimates, travel):
+        px_per_step = np.interp(peaks, np.linspace(0, travel, len(curve)), curve)
+        half_depths = (focuser.tolerance_px or _CIRCLE_PX * enlargement) / px_per_step
+        if focuser.estimator.profile.has_optics or np.median(half_depths) >= _FINE_MOTOR * unit:
+            return list(half_depths)
+    return [None] * len(peaks)
 
 
 class StackRun:

@@ -9,11 +9,13 @@ from autofocus.control.measure_rig import MeasurementFailed
 from autofocus.control.routine import Drive, Interrupted
 from autofocus.control.stack import StackRun, plan_stack
 from autofocus.control.stack_plan import Depth, fewest_shots, slopes_between, steadied
+from autofocus.focuser import Focuser
 from autofocus.region import Region
 from autofocus.simulation.scene import photo_layer, photo_scene
 from autofocus.simulation.settings import IN_FOCUS_DIOPTRES
 from tests.control.lens_rigs import SIZE, after_looks, measured_focuser, simulated, texture
 from tools.bench_stack import real
+from tools.continuous_scenarios import true_measurement
 from tools.labelled_sweeps import load_sweeps
 
 
@@ -35,6 +37,16 @@ def test_shoots_each_depth_once_in_one_direction(focuser):
     assert shots == pytest.approx([1.4, 0.5], abs=IN_FOCUS_DIOPTRES)
     assert min(moves) > 0
     assert plan.covered == plan.regions > 20
+
+
+def test_an_unknown_lens_is_stacked_as_finely_as_a_photograph_needs():
+    depths = (0.5, 0.58)
+    near = photo_layer(texture(1), depths[1], Region(0.5, 0, 0.5, 1), SIZE)
+    camera = simulated(photo_scene(texture(), depths[0], [near], SIZE))
+    focuser = Focuser(camera, "generic")
+    focuser.adopt(true_measurement(camera))
+    shots = map(camera.lens.dioptres, focuser.run(plan_stack(focuser), 60).positions)
+    assert sorted(shots) == pytest.approx(depths, abs=IN_FOCUS_DIOPTRES)
 
 
 def test_a_region_leaves_the_rest_out(focuser):
