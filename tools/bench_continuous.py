@@ -56,13 +56,17 @@ class ShiftedSweep(SweepCamera):
 def play_sweep(
     sweep: Sweep, label: Label, measured: LensMeasurement, gradual: bool, follower: Follower
 ) -> Trace:
-    """The subject goes a third of the sweep toward its middle: at once, or over the whole run."""
+    """The subject comes a third of the sweep to where it was recorded: at once, or over the run.
+
+    Going the other way would put the lens beyond the recorded frames, where no move shows.
+    """
     frames = round(len(sweep.files) / 3) * (1 if label.sharpest < len(sweep.files) / 2 else -1)
 
     def shift(time_s: float) -> int:
-        return round(frames * (np.clip(time_s / _RUN_S, 0, 1) if gradual else float(time_s >= 0)))
+        done = np.clip(time_s / _RUN_S, 0, 1) if gradual else float(time_s >= 0)
+        return round(frames * (1 - done))
 
-    camera = ShiftedSweep(sweep.folder, label.sharpest, shift)
+    camera = ShiftedSweep(sweep.folder, label.sharpest + frames, shift)
     focuser = Focuser(camera)
     focuser.adopt(LensMeasurement(camera.motor, measured.blur_curve))
     focuser.run(follower(focuser, label.region), LEAD_IN_S + _RUN_S)
@@ -93,7 +97,7 @@ def _share_out(trace: Trace) -> float:
     return 1 - trace.share_within(_FOLLOWED_DIOPTRES)
 
 
-def simulated_cases(photos: Sequence[Array], still_s: float) -> list[Case]:
+def simulated_cases(photos: Sequence[Array], still_s: float, seed: int) -> list[Case]:
     def on_each(
         build: Callable[[int], scenarios.Scenario], count: int = len(photos)
     ) -> list[Callable[[Follower], Trace]]:
@@ -101,7 +105,9 @@ def simulated_cases(photos: Sequence[Array], still_s: float) -> list[Case]:
             partial(lambda n, follower: scenarios.play(build(n), follower), n) for n in range(count)
         ]
 
-    depths = np.random.default_rng(0).uniform(0.1, 2.0, (len(photos), 2))
+    rng = np.random.default_rng(seed)
+    depths = rng.uniform(0.1, 2.0, (len(photos), 2))
+    nudges = rng.uniform(0.035, 0.1, len(photos)) * rng.choice([-1, 1], len(photos))
     return [
         Case(
             f"still for {still_s:g} s: moves",
@@ -111,6 +117,11 @@ def simulated_cases(photos: Sequence[Array], still_s: float) -> list[Case]:
         Case(
             "jump: seconds to focus",
             on_each(lambda n: scenarios.jump(photos[n], *depths[n])),
+            _seconds,
+        ),
+        Case(
+            "nudge: seconds to focus",
+            on_each(lambda n: scenarios.jump(photos[n], depths[n, 0], depths[n, 0] + nudges[n])),
             _seconds,
         ),
         Case("walk: share out of focus", on_each(lambda n: scenarios.walk(photos[n])), _share_out),
@@ -163,13 +174,14 @@ def main(
     still_s: float = 10,
     only: str = "",
     tunings: int = len(rival_continuous.TUNINGS),
+    seed: int = 0,
 ) -> None:
     """Means over test photographs and sweeps. The rival gets its best tuning for each row.
 
-    `only` keeps the rows whose name has this word in it.
+    `only` keeps the rows whose name has this word in it. `seed` draws the depths.
     """
     pictures, recorded = load_photos(data / "photos" / "test"), load_sweeps(data)
-    cases = simulated_cases(pictures[:: max(len(pictures) // photos, 1)][:photos], still_s)
+    cases = simulated_cases(pictures[:: max(len(pictures) // photos, 1)][:photos], still_s, seed)
     cases += real_cases(recorded[:: max(len(recorded) // sweeps, 1)][:sweeps]) if sweeps else []
     rows = []
     for name, runs, figure in (case for case in cases if only in case.name):

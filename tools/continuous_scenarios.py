@@ -69,7 +69,7 @@ def play(scenario: Scenario, follower: Follower, profile: str = "d700-sigma50") 
     camera = SimulatedCamera(scenario.scene, settings, position=position)
     focuser = Focuser(camera, profile)
     focuser.adopt(true_measurement(camera))
-    focuser.drive(settings.min_step)  # so that the odometer knows where the backlash lies
+    focuser.drive(settings.min_step)  # gives a last direction, but not where the backlash lies
     focuser.run(follower(focuser, REGION), LEAD_IN_S + scenario.seconds)
     times_s = np.linspace(0, scenario.seconds, 801)
     lens = camera.lens

@@ -11,8 +11,8 @@ from autofocus.control.motor import FAR, NEAR
 from autofocus.control.pursuit import Pursuit, Sighting
 from autofocus.control.routine import Interrupted, Look, Routine, Seen, drive, look
 from autofocus.control.searcher import Searcher
-from autofocus.control.trim import can_trim, trim
-from autofocus.control.vigil import FOLLOWABLE_PX, HOLD_S, FailedView, Verdict, Vigil, is_blank
+from autofocus.control.trim import Trail, can_trim, sightings_along, trim
+from autofocus.control.vigil import HOLD_S, FailedView, Verdict, Vigil, is_blank
 from autofocus.region import Region, Subject
 
 State = Literal["idle", "scanning", "focused", "failed"]
@@ -25,19 +25,6 @@ _FINAL_REASONS = ("low_contrast", "out_of_range")
 _WORTH_A_MOVE_PX = 0.45
 _PURSUIT_LINGERS_S = 0.6
 _PURSUIT_PATIENCE_S = 1.2
-
-_Trail = list[tuple[float, Seen]]
-"""A search's frames, each with the odometer's reading."""
-
-
-def _sightings(vigil: Vigil, trail: _Trail) -> list[Sighting]:
-    """Those frames that are sharp enough to compare with the last."""
-    compared = [(seen.time_s, reading, vigil.compare(seen.pixels)) for reading, seen in trail]
-    return [
-        Sighting(time_s, reading, softening)
-        for time_s, reading, softening in compared
-        if softening and softening.px2 < FOLLOWABLE_PX**2
-    ]
 
 
 @dataclass
@@ -111,7 +98,7 @@ class ContinuousFocus:
 
     def _search(self, seen: Seen) -> Routine[None]:
         self._must_search, self._vigil, self._failed_view = False, None, None
-        trail: _Trail = []
+        trail: Trail = []
         if self._sharp:
             outcome, self._sharp = Outcome(True, None, self._sharp, []), None
         else:
@@ -123,7 +110,8 @@ class ContinuousFocus:
         if outcome.focused:
             self._vigil, self._failures = Vigil(self._focuser.estimator, outcome.region, seen), 0
             if trail and self._undisturbed() and can_trim(self._focuser):
-                yield from self._trim(self._vigil, _sightings(self._vigil, trail), seen)
+                sightings = sightings_along(trail, self._vigil)
+                yield from trim(self._focuser, self._vigil, sightings, seen, self._undisturbed)
             self._set_state("focused")
         elif self._interrupted or outcome.reason == "cancelled":
             self._must_search = True
@@ -132,7 +120,7 @@ class ContinuousFocus:
             self._failures += 1
             self._set_state("failed", outcome.reason)
 
-    def _supervise(self, search: Routine[Outcome], seen: Seen) -> Routine[tuple[Outcome, _Trail]]:
+    def _supervise(self, search: Routine[Outcome], seen: Seen) -> Routine[tuple[Outcome, Trail]]:
         """Passes a search's requests on, ends it for a pause, and keeps its frames."""
         odometer, stopped = self._focuser.odometer, False
         trail = [(odometer.reading, seen)]
@@ -176,18 +164,20 @@ class ContinuousFocus:
                 or unsharp_s >= HOLD_S + _PURSUIT_PATIENCE_S
                 or (drifting and not self._can_pursue())
                 or (misstep and not vigil.softening)
-                or pursuit.dithers
             ):
                 yield from self._search(seen)
                 return
             moved = False
             if vigil.softening and (misstep or verdict is not Verdict.BLURRED):
                 pursuit.add(Sighting(now_s, self._focuser.odometer.reading, vigil.softening))
+                if pursuit.is_lost:
+                    yield from self._search(seen)
+                    return
                 if drifting or now_s - pursued_s < _PURSUIT_LINGERS_S:
                     moved = yield from self._pursue(pursuit, vigil, seen)
             if not moved and (slip := self._doubt(vigil, verdict, now_s - pursued_s)):
                 sighting = Sighting(now_s, self._focuser.odometer.reading, slip)
-                yield from self._trim(vigil, [sighting], seen)
+                yield from trim(self._focuser, vigil, [sighting], seen, self._undisturbed)
                 return
             seen = yield from look()
             if moved:
@@ -203,10 +193,6 @@ class ContinuousFocus:
         slip = vigil.slip.softening
         is_defocus = slip and (since_pursuit_s < _PURSUIT_PATIENCE_S or vigil.slip.is_sudden)
         return slip if is_defocus else None
-
-    def _trim(self, vigil: Vigil, sightings: list[Sighting], seen: Seen) -> Routine[None]:
-        if sightings:
-            yield from trim(self._focuser, vigil, sightings, seen, self._undisturbed)
 
     def _can_pursue(self) -> bool:
         known = self._focuser.blur_px_per_step, self._focuser.odometer.backlash

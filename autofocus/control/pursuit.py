@@ -14,6 +14,7 @@ from autofocus.control.keyframe import NOTICEABLE_PX, Softening
 
 _MEMORY_S = 0.9
 _LEAP_PX = 0.9
+_CAUGHT_PX = 1.2
 _MOMENTUM = 2.0
 _MOMENTUM_S = 1.5
 _ACCELERATION_PX_PER_S2 = 4.0
@@ -55,6 +56,7 @@ class Pursuit:
     _last_sharp: Sighting | None = None
     _heading: float = 0.0
     _heading_s: float = -inf
+    _chasing_a_leap: bool = False
 
     def add(self, sighting: Sighting) -> None:
         if not sighting.softening.exceeds(NOTICEABLE_PX):
@@ -62,16 +64,23 @@ class Pursuit:
                 self._heading, self._heading_s = copysign(1, went), sighting.time_s
             self._last_sharp = sighting
         if self.sightings and _leapt(self.sightings[-1], sighting):
-            self.sightings = []
+            self.sightings, self._chasing_a_leap = [], True
+        elif not sighting.softening.exceeds(_CAUGHT_PX):
+            self._chasing_a_leap = False
         recent = [each for each in self.sightings if sighting.time_s - each.time_s < _MEMORY_S]
         self.sightings = [*recent[-40:], sighting]
 
     @property
-    def dithers(self) -> bool:
-        """Whether the lens has been going to and fro without getting anywhere."""
+    def is_lost(self) -> bool:
+        """Whether the lens has been going to and fro without getting anywhere, or missed a leap.
+
+        One move tells the side of a leap and the next lands, if blur grows as it was measured to.
+        """
         readings = [each.reading for each in self.sightings]
         moves = np.abs(np.diff(readings))
-        return bool(np.count_nonzero(moves) >= 5 and moves.sum() > 2.5 * np.ptp(readings))
+        count = np.count_nonzero(moves)
+        dithers = count >= 5 and moves.sum() > 2.5 * np.ptp(readings)
+        return bool(dithers or (self._chasing_a_leap and count >= 2))
 
     def rebase(self, sharper_by_px2: float) -> None:
         """Restates the past against a keyframe that is this much sharper."""

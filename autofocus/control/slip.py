@@ -10,6 +10,7 @@ _LEAST_PX2 = 0.18
 _MOST_PX2 = 1.2
 _STEADY_S = 0.32
 _CHANGING_S = 0.1
+_LONGEST_GAP_S = 0.25
 
 
 class Slip:
@@ -20,10 +21,10 @@ class Slip:
 
     def add(self, time_s: float, softening: Softening | None) -> None:
         """None is for a frame in which the subject has moved sideways, or gone."""
+        if not softening or (self._history and time_s - self._history[-1][0] > _LONGEST_GAP_S):
+            self._history.clear()
         if softening:
             self._history.append((time_s, softening.px2))
-        else:
-            self._history.clear()
 
     @property
     def softening(self) -> Softening | None:

@@ -13,11 +13,12 @@ from autofocus.control.motor import FAR, NEAR
 from autofocus.control.pursuit import Sighting
 from autofocus.control.routine import Routine, Seen, drive, look
 from autofocus.control.searcher import Searcher
-from autofocus.control.vigil import Vigil
+from autofocus.control.vigil import FOLLOWABLE_PX, Vigil
 
 _TOLERANCE_PX = 0.42  # a little inside the usual circle of confusion, in a frame 640 px wide
-_ACCEPTED_RISK = 0.08
-_LEAST_MOVE_PX = 0.3
+_ACCEPTED_RISK = 0.03
+_SURE_OF_SIDE = 0.8
+_LEAST_MOVE_PX = 0.27
 _MOST_MOVES = 5
 _ERROR_PX2 = 0.05
 _RELATIVE_ERROR = 0.08
@@ -35,6 +36,19 @@ _LOG_PRIOR = (
     - np.square(np.log(_GAINS) / 0.2) / 2
 )
 
+Trail = list[tuple[float, Seen]]
+"""A search's frames, each with the odometer's reading."""
+
+
+def sightings_along(trail: Trail, vigil: Vigil) -> list[Sighting]:
+    """Those frames that are sharp enough to compare with the last."""
+    compared = [(seen.time_s, reading, vigil.compare(seen.pixels)) for reading, seen in trail]
+    return [
+        Sighting(time_s, reading, softening)
+        for time_s, reading, softening in compared
+        if softening and softening.px2 < FOLLOWABLE_PX**2
+    ]
+
 
 def can_trim(focuser: Searcher) -> bool:
     """Whether the motor is measured, and fine enough."""
@@ -51,6 +65,8 @@ def trim(
     may_move: Callable[[], bool],
 ) -> Routine[None]:
     """Carries on from the sightings, the last of which is `seen`, and renews the keyframe."""
+    if not sightings:
+        return
     odometer = focuser.odometer
     for _ in range(_MOST_MOVES):
         room = odometer.room(NEAR)[1], odometer.room(FAR)[1]
@@ -88,7 +104,9 @@ def trim_distance(
     risks = {side: weights[:, side * _OFFSETS_PX > _TOLERANCE_PX].sum() for side in (NEAR, FAR)}
     if sum(risks.values()) <= _ACCEPTED_RISK * weights.sum():
         return 0.0
-    # Where both sides fit, a move to one of them settles it, and their mean does not.
-    side = max(risks, key=risks.__getitem__)
-    distance = np.average(np.abs(distances), weights=weights * (side * _OFFSETS_PX > 0))
-    return side * max(float(distance), _LEAST_MOVE_PX / blur_px_per_step)
+    side, least = max(risks, key=risks.__getitem__), _LEAST_MOVE_PX / blur_px_per_step
+    that_side = weights * (side * _OFFSETS_PX > 0)
+    # Where both sides fit, the least move settles it, and does the least harm if it is wrong.
+    if that_side.sum() < _SURE_OF_SIDE * weights.sum():
+        return side * least
+    return side * max(float(np.average(np.abs(distances), weights=that_side)), least)

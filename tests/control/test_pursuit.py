@@ -23,7 +23,7 @@ def forecast(pursuit):
 def test_one_move_settles_the_side_and_the_forecast_leads_the_subject(speed):
     pursuit = watched([0, 0, 0, 0, 1, 1], lambda time_s: speed * time_s)
     assert forecast(pursuit) == pytest.approx(speed * 0.7 - 1, abs=0.5)
-    assert not pursuit.dithers
+    assert not pursuit.is_lost
 
 
 def test_blur_that_no_move_removes_is_not_chased():
@@ -32,4 +32,10 @@ def test_blur_that_no_move_removes_is_not_chased():
 
 
 def test_going_to_and_fro_is_noticed():
-    assert watched([0, 1, -1, 1, -1, 1], lambda time_s: 0).dithers
+    assert watched([0, 1, -1, 1, -1, 1], lambda time_s: 0).is_lost
+
+
+@pytest.mark.parametrize(("last_reading", "is_lost"), [(4, False), (2, True)])
+def test_a_leap_gets_two_moves(last_reading, is_lost):
+    pursuit = watched([0, 0, 0, -1, last_reading], lambda time_s: 4 * (time_s > 0))
+    assert pursuit.is_lost == is_lost
