@@ -1,17 +1,19 @@
 """Things that happen in front of a camera that is in focus, for benchmarks and tests."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cache
 from math import pi, sin
 
 import numpy as np
 
 from autofocus.arrays import Array
 from autofocus.control.continuous import ContinuousFocus
-from autofocus.control.measure import LensMeasurement
+from autofocus.control.measure import LensMeasurement, measure_lens
 from autofocus.control.motor import Motor
 from autofocus.control.routine import Routine
 from autofocus.focuser import Focuser
+from autofocus.optics.textures import generated_scene
 from autofocus.region import Region
 from autofocus.simulation.camera import SimulatedCamera
 from autofocus.simulation.motor import LensMotor
@@ -68,13 +70,21 @@ def play(scenario: Scenario, follower: Follower, profile: str = "d700-sigma50") 
     position = round(LensMotor(settings, 0).position_for(scenario.subject(-LEAD_IN_S)))
     camera = SimulatedCamera(scenario.scene, settings, position=position)
     focuser = Focuser(camera, profile)
-    focuser.adopt(true_measurement(camera))
+    focuser.adopt(replace(true_measurement(camera), blur_curve=_measured_blur_curve()))
     focuser.drive(settings.min_step)  # gives a last direction, but not where the backlash lies
     focuser.run(follower(focuser, REGION), LEAD_IN_S + scenario.seconds)
     times_s = np.linspace(0, scenario.seconds, 801)
     lens = camera.lens
     errors = [lens.dioptres(lens.position_at(t + LEAD_IN_S)) - scenario.subject(t) for t in times_s]
     return Trace(focuser.moves - 1, times_s, np.abs(errors))
+
+
+@cache
+def _measured_blur_curve() -> tuple[float, ...]:
+    """As the daemon would have measured it beforehand, on a scene that no scenario shows."""
+    scene = photo_scene(generated_scene(np.random.default_rng(99), *SIZE), size=SIZE)
+    focuser = Focuser(SimulatedCamera(scene, SimulationSettings(noise_frames=16)))
+    return focuser.run(measure_lens(focuser.odometer, focuser.estimator), 60).blur_curve
 
 
 def true_measurement(camera: SimulatedCamera) -> LensMeasurement:
