@@ -22,6 +22,12 @@ class Camera(Protocol):
         """Move the lens: negative is nearer. Raises `EndStop` if it ran into a stop."""
 
 
+class OpenCamera(Camera, Protocol):
+    """One that its owner must close."""
+
+    def close(self) -> None: ...
+
+
 @dataclass(frozen=True, slots=True)
 class Identity:
     """A body and lens. Makers reuse lens ids, so `lens` holds the focal range and apertures too."""

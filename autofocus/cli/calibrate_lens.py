@@ -10,7 +10,7 @@ from cyclopts import Parameter, validators
 from msgspec import structs
 
 from autofocus.calibration.lens import equipment, profile_name, record_sweep
-from autofocus.camera.protocol import Identifiable, Identity
+from autofocus.camera.protocol import Identity, identity_of
 from autofocus.cli.cameras import CameraModel, CameraSpec, camera_opener
 from autofocus.cli.output import JsonFlag, print_fields, print_json, progress, say, warn
 from autofocus.cli.signals import stop_on_signals
@@ -63,7 +63,7 @@ def lens(
     if record:
         check_writable(record)
     with camera_opener(camera, model) as opener, closing(opener()) as body:
-        identity = body.identity() if isinstance(body, Identifiable) else None
+        identity = identity_of(body)
         start = _starting_profile(identity)
         focuser = Focuser(body, Estimator.load(start))
         parent = record or lens_folder(identity or _UNNAMED) / "sweeps"

@@ -8,11 +8,11 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from ipaddress import IPv4Address
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Protocol
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from autofocus.camera.protocol import Camera
+from autofocus.camera.protocol import OpenCamera
 from autofocus.clock import Clock, WallClock
 from autofocus.errors import BadInput
 from autofocus.files import expand_home
@@ -30,10 +30,6 @@ CameraSpec = Annotated[str, Parameter(help=f"Which camera: {_CHOICES}.")]
 CameraModel = Annotated[
     str | None, Parameter(help="gphoto2's name for the model. For ptpip the default is the D700.")
 ]
-
-
-class OpenCamera(Camera, Protocol):
-    def close(self) -> None: ...
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from autofocus.calibration.doctor_camera import Finding, experiments
 from autofocus.calibration.doctor_setup import check_setup
-from autofocus.cli.cameras import CameraModel, CameraSpec, OpenCamera, camera_opener
+from autofocus.camera.protocol import OpenCamera
+from autofocus.cli.cameras import CameraModel, CameraSpec, camera_opener
 from autofocus.cli.output import JsonFlag, print_fields, print_json, print_table, progress, say
 from autofocus.errors import AutofocusError, BadInput, CameraError, NoCamera
 from autofocus.files import check_writable, write_atomically

@@ -12,6 +12,7 @@ from itertools import count
 from pathlib import Path
 from typing import Self
 
+from autofocus.camera.protocol import OpenCamera
 from autofocus.errors import AutofocusError, BadProfile, NoCamera, NoDaemon
 from autofocus.estimation.estimator import Estimator
 from autofocus.service import requests
@@ -21,7 +22,7 @@ from autofocus.service.loop import CameraLoop
 from autofocus.service.photos import PhotoStore
 from autofocus.service.recording.recorder import Recorder
 from autofocus.service.replies import Message, TimedOut, WrongMode, refusal
-from autofocus.service.session import Aim, OwnedCamera, Workspace
+from autofocus.service.session import Aim, Workspace
 from autofocus.service.settings import Settings
 from autofocus.service.state import State, StateBoard
 
@@ -31,7 +32,7 @@ _log = logging.getLogger(__name__)
 class Daemon:
     """`submit`, `status` and `events` are safe on any thread."""
 
-    def __init__(self, open_camera: Callable[[], OwnedCamera], settings: Settings) -> None:
+    def __init__(self, open_camera: Callable[[], OpenCamera], settings: Settings) -> None:
         self.settings = settings
         self.events = EventHub()
         self.facts: Message = {}

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from autofocus.camera.nikon.errors import CameraInUse
+from autofocus.camera.protocol import OpenCamera, identity_of
 from autofocus.errors import AutofocusError, BadInput, NoCamera
 from autofocus.service.jobs import Job
 from autofocus.service.measuring import Measurer
 from autofocus.service.replies import InternalError, describe, stops_frames
-from autofocus.service.session import OwnedCamera, Session, Workspace, identify
+from autofocus.service.session import Session, Workspace
 from autofocus.service.tasks import Tasks
 
 _RECONNECT_S = 0.5
@@ -23,13 +24,13 @@ _log = logging.getLogger(__name__)
 
 
 class CameraLoop:
-    def __init__(self, open_camera: Callable[[], OwnedCamera], workspace: Workspace) -> None:
+    def __init__(self, open_camera: Callable[[], OpenCamera], workspace: Workspace) -> None:
         self.session: Session | None = None
         self.fatal: AutofocusError | None = None
         """Why the daemon cannot go on."""
         self._open_camera, self._workspace = open_camera, workspace
         self._board, self._jobs = workspace.board, workspace.jobs
-        self._camera: OwnedCamera | None = None
+        self._camera: OpenCamera | None = None
         self._latest: Session | None = None
         self._camera_totals: dict[str, int] = {}
         self._connections = 0
@@ -114,7 +115,7 @@ class CameraLoop:
             self._checked_s = time.monotonic()
             self._workspace.photos.retry()
             self._tally()
-            if identify(session.camera) != session.identity:
+            if identity_of(session.camera) != session.identity:
                 _log.info("The lens or its settings changed.")
                 self.session = None
         return self.session is session

@@ -4,9 +4,9 @@ import logging
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import TypeVar
 
-from autofocus.camera.protocol import Camera, Identifiable, Identity
+from autofocus.camera.protocol import Identity, OpenCamera, identity_of
 from autofocus.control.continuous import ContinuousFocus
 from autofocus.control.routine import Interrupted, Routine, look
 from autofocus.errors import AutofocusError, BadFrame, BadProfile
@@ -26,10 +26,6 @@ from autofocus.service.telemetry import Telemetry
 
 _Result = TypeVar("_Result")
 _log = logging.getLogger(__name__)
-
-
-class OwnedCamera(Camera, Protocol):
-    def close(self) -> None: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,11 +52,11 @@ class Session:
     """Used by the camera's thread alone, but for the follower's `pause` and `resume`."""
 
     def __init__(
-        self, camera: OwnedCamera, workspace: Workspace, previous: "Session | None"
+        self, camera: OpenCamera, workspace: Workspace, previous: "Session | None"
     ) -> None:
         self.camera, self.workspace = camera, workspace
         self._board, self._events = workspace.board, workspace.events
-        self.identity = identify(camera)
+        self.identity = identity_of(camera)
         # Reading the profiles again would slow a camera's return.
         kept = (
             previous.focuser.estimator if previous and previous.identity == self.identity else None
@@ -201,10 +197,6 @@ def describe_result(result: FocusResult) -> Message:
     reply = focus_reply(result.reason, result.moves, result.frames, result.seconds)
     message = result.detail or reply["message"]
     return {**reply, "message": message, "region": subject_to_wire(result.region)}
-
-
-def identify(camera: Camera) -> Identity | None:
-    return camera.identity() if isinstance(camera, Identifiable) else None
 
 
 def _estimator_for(identity: Identity | None) -> Estimator:
