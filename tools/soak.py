@@ -1,6 +1,6 @@
 """Soak the daemon, through the real libgphoto2, with bursts of requests and random faults.
 
-python -m tools.soak               # about an hour
+python -m tools.soak               # about 40 minutes
 python -m tools.soak --share 0.02  # a fiftieth of it
 """
 
