@@ -15,7 +15,7 @@ from autofocus.profile.store import SHIPPED, load_profile
 from autofocus.training.photos import load_photos
 from autofocus.training.profiles import Training
 
-PATCHES = {"generic": 384_000, "d700-sigma50": 768_000, "d700-sigma50-raw": 384_000}
+PATCHES = {"generic": 384_000, "d700-sigma50": 640_000, "d700-sigma50-raw": 384_000}
 
 
 def main(*names: str, data: Path = Path("../shared/data")) -> None:

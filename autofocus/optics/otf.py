@@ -10,8 +10,8 @@ defocus only through the product f b. One small table then serves every defocus.
 from functools import lru_cache
 
 import numpy as np
+import scipy  # It loads its parts on first use, and estimating uses none.
 from numpy.typing import ArrayLike
-from scipy.ndimage import map_coordinates
 
 from autofocus.arrays import Array
 from autofocus.optics.lens import Lens
@@ -77,7 +77,9 @@ class OtfTable:
             frequency / _FREQUENCIES[1],
             (cycles_per_blur - _CYCLES_PER_BLUR[0]) / (_CYCLES_PER_BLUR[1] - _CYCLES_PER_BLUR[0]),
         ]
-        return np.array([map_coordinates(channel, where, order=1) for channel in self._table])
+        return np.array(
+            [scipy.ndimage.map_coordinates(each, where, order=1) for each in self._table]
+        )
 
 
 otf_table = lru_cache(maxsize=8)(OtfTable)

@@ -93,7 +93,7 @@ class Scenery:
         rng = self._rng
         top, left = rng.integers(_STOCK_PX - SIDE_PX, size=2)
         square = stock[rng.integers(len(stock))][top : top + SIDE_PX, left : left + SIDE_PX]
-        return np.rot90(square if rng.random() < 0.5 else -square, rng.integers(4))
+        return np.rot90(square if rng.random() < 0.5 else -square, int(rng.integers(4)))
 
 
 def _pattern(rng: np.random.Generator) -> Array:

@@ -139,7 +139,7 @@ class Outcome:
     @property
     def sign_scores(self) -> Array:
         """1 if right, 0 if wrong, and 0.5 where there is no sign to give or none was given."""
-        return np.asarray((1 + np.sign(self.lpmr * self.levels_dioptres[:, None])) / 2)
+        return _sign_scores(self.lpmr, self.levels_dioptres[:, None])
 
     def accuracy(
         self, levels: slice = slice(None), squares: Array | slice = slice(None)
@@ -155,25 +155,26 @@ class Outcome:
         )
 
     def calibration(self) -> list[ConfidenceBin]:
-        """Whether LPMR means what it says. Empty bins are left out."""
         signed = self.levels_dioptres != 0
-        predicted, scores = expit(np.abs(self.lpmr[signed])), self.sign_scores[signed]
-        places = np.digitize(predicted, _CONFIDENCE_EDGES[1:-1])
-        return [
-            ConfidenceBin(
-                low,
-                high,
-                int(members.sum()),
-                float(predicted[members].mean()),
-                float(scores[members].mean()),
-            )
-            for place, (low, high) in enumerate(pairwise(_CONFIDENCE_EDGES))
-            if (members := places == place).any()
-        ]
+        return calibration(self.lpmr[signed], self.levels_dioptres[signed, None])
 
 
-def evaluate(
-    estimator: Estimator, photos: Sequence[Array], count: int = PATCHES, seed: int = 0
-) -> Accuracy:
-    trials = Trials.render(optics_of(estimator.profile), photos, count, seed=seed)
-    return trials.outcome(estimator).accuracy()
+def calibration(lpmr: Array, defocus: Array) -> list[ConfidenceBin]:
+    """Whether LPMR means what it says. Empty bins are left out."""
+    predicted, scores = expit(np.abs(lpmr)), _sign_scores(lpmr, defocus)
+    places = np.digitize(predicted, _CONFIDENCE_EDGES[1:-1])
+    return [
+        ConfidenceBin(
+            low,
+            high,
+            int(members.sum()),
+            float(predicted[members].mean()),
+            float(scores[members].mean()),
+        )
+        for place, (low, high) in enumerate(pairwise(_CONFIDENCE_EDGES))
+        if (members := places == place).any()
+    ]
+
+
+def _sign_scores(lpmr: Array, defocus: Array) -> Array:
+    return np.asarray((1 + np.sign(lpmr * defocus)) / 2)

@@ -43,7 +43,7 @@ class Examples:
 
     @classmethod
     def of(cls, batches: Iterable[Batch], *, signed: bool) -> Self:
-        def reduced(batch: Batch) -> Self:
+        def reduced(batch: Batch) -> "Examples":
             patches = batch.patches
             spectra = Flattened.of(patches.pixels, is_mosaic=patches.is_mosaic, colour=signed)
             colour = colour_features(spectra) if signed else np.empty((len(patches), 0))
@@ -53,7 +53,7 @@ class Examples:
         return cls.joined([reduced(batch) for batch in batches])
 
     @classmethod
-    def joined(cls, parts: Sequence[Self]) -> Self:
+    def joined(cls, parts: Sequence["Examples"]) -> Self:
         columns = ([getattr(part, column.name) for part in parts] for column in fields(cls))
         return cls(*map(np.concatenate, columns))
 

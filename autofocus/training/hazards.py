@@ -15,7 +15,7 @@ from autofocus.optics.colour import LUMA_WEIGHTS, linear_from_srgb, srgb_from_li
 def hazardous(crops: Array, rng: np.random.Generator) -> Array:
     """Squares of linear light, all made harder in one way or two."""
     hazards = [None, patterned, with_lamps, overexposed]
-    hazard = hazards[rng.choice(len(hazards), p=[0.3, 0.27, 0.33, 0.1])]
+    hazard = hazards[rng.choice(len(hazards), p=[0.22, 0.23, 0.3, 0.25])]
     if hazard is None or rng.random() < 0.5:
         crops = recoloured(crops, rng)
     return hazard(crops, rng) if hazard else crops
@@ -55,8 +55,13 @@ def with_lamps(crops: Array, rng: np.random.Generator) -> Array:
         log_colour = rng.normal(0, 1) * np.array([1, 0, -1]) + rng.normal(0, 0.4, 3)
         crop *= rng.uniform(0.2, 1)
         crop += glow[..., None] * np.exp(log_colour + rng.normal(1.2, 1))
-    return lit
+    return np.asarray(lit)
 
 
 def overexposed(crops: Array, rng: np.random.Generator) -> Array:
-    return crops * rng.uniform(1.2, 4, (len(crops), 1, 1, 1)).astype(np.float32)
+    """Each square with its brightest parts, from a few glints to all of it, pushed past white."""
+    shares = rng.lognormal(-2.5, 1.3, len(crops)).clip(0, 1)
+    pairs = zip(crops[:, ::4, ::4], shares, strict=True)
+    knees = np.array([np.quantile(crop, 1 - share, axis=(0, 1)) for crop, share in pairs])
+    gains = rng.lognormal(1.5, 1, (len(crops), 1, 1, 1))
+    return np.asarray(crops + gains * (crops - knees[:, None, None]).clip(0), np.float32)

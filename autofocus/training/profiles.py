@@ -16,14 +16,14 @@ from autofocus.profile.store import save_profile
 from autofocus.training.ama_method import ama_for_any_camera, ama_for_optics
 from autofocus.training.evaluation import PATCHES
 from autofocus.training.examples import Batch, Examples
-from autofocus.training.readout import fit_readout
+from autofocus.training.readout import FOLDS, fit_readout
 from autofocus.training.rendering import BATCH, rendered_batches
 from autofocus.training.replica import save_replicas, train_replicas
 from autofocus.training.scenes import Scenes
 
 DEFAULT_PATCHES = 256_000
 FEWEST_PATCHES = 2_000
-MOST_PATCHES = 768_000
+MOST_PATCHES = 640_000
 """Training on this many takes under 4 GB."""
 
 _EPOCHS = 16
@@ -77,7 +77,7 @@ class Training:
         count = self.patches // BATCH
         batches = self._counted(rendered_batches(profile, scenes, count, rng), 0.6 / count)
         examples = Examples.of(batches, signed=profile.sign_known)
-        share = 0.3 / _EPOCHS / (3 if profile.sign_known else 1)
+        share = 0.3 / _EPOCHS / (1 + profile.sign_known * (FOLDS + 1) / 2)
         return fit_readout(examples, _EPOCHS, rng, lambda: self.advance(share))
 
     def _counted(self, batches: Iterable[Batch], share: float) -> Iterator[Batch]:

@@ -14,7 +14,9 @@ from autofocus.training.descent import Adam, cosine_rate, network_gradients, ran
 from autofocus.training.examples import Examples, Kind
 from autofocus.training.whitening import Whitening
 
-FOLDS = 3
+FOLDS = 5
+"""With fewer, the fits that are judged know much less than the last, which is left too modest."""
+
 _BATCH = 512
 _CHUNK = 8192
 _LABEL_SPREAD = 0.7
@@ -27,7 +29,7 @@ Tick = Callable[[], None]
 def fit_readout(
     examples: Examples, epochs: int, rng: np.random.Generator, tick: Tick = lambda: None
 ) -> Readout:
-    """It ticks `epochs` times for the size, and twice as often for a sign."""
+    """It ticks `epochs` times for the size, and half as often for each fit of a sign."""
     size = fit_size(examples, epochs, rng, tick)
     if not examples.colour.size:
         return Readout(size)
@@ -79,11 +81,12 @@ def fit_sign(
         _descend(network, inputs, gradient, batches, weight_decay=0.6)
         return network
 
-    folds = np.unique(examples.scenes, return_inverse=True)[1] % FOLDS
-    margins = []
-    for fold in range(FOLDS):
-        held = (folds == fold) & (examples.kinds == Kind.TYPICAL)
-        margins.append(fit(folds != fold)(inputs[held])[:, 0] * (2 * positive[held] - 1))
+    typical, margins = examples.kinds == Kind.TYPICAL, []
+    scenes = np.unique(examples.scenes[typical])
+    for fold in range(min(FOLDS, len(scenes))):
+        held = np.isin(examples.scenes, scenes[fold::FOLDS])
+        judged = held & typical
+        margins.append(fit(~held)(inputs[judged])[:, 0] * (2 * positive[judged] - 1))
     trust, network = _trust(np.concatenate(margins)), fit(np.ones(len(inputs), bool))
     network.weights[-1] *= trust
     network.biases[-1] *= trust

@@ -44,7 +44,7 @@ def rendered_batches(
 def _own_batch(profile: Profile, scenes: Scenes, rng: np.random.Generator) -> Batch:
     """Soft patches are kept: with known optics, the zeros of the OTF tell blur from softness."""
     shot, is_hazardous = own_shot(profile.renderer(), rng), rng.random() < 0.27
-    from_photos = bool(scenes.photos) and rng.random() < (0.5 if is_hazardous else 0.8)
+    from_photos = bool(scenes.photos) and rng.random() < (0.6 if is_hazardous else 0.72)
     crops, sources = scenes.crops(_CROPS_PER_SHOT, _MARGIN_PX, rng, from_photos=from_photos)
     if is_hazardous and rng.random() < 0.15:
         return _two_depth_batch(profile, shot, crops, sources, scenes, rng)

@@ -12,7 +12,6 @@ from autofocus.training.photos import shrink
 
 _PHOTO_SCALES = (1.0, 1.0, 1.0, 1.0, 0.85, 0.7)
 _SCENES_PER_STOCK = 16
-_CRISP_EVERY = 10
 
 
 class Scenes:
@@ -23,8 +22,10 @@ class Scenes:
         sizes = {scale: [shrink(photo, scale) for photo in photos] for scale in set(_PHOTO_SCALES)}
         self._resized = [photo for scale in _PHOTO_SCALES for photo in sizes[scale]]
         self._scenery = Scenery(generated // _SCENES_PER_STOCK + 1, rng)
+        # Scenery stands in for photographs, so beside real ones it gives way to crisp patterns.
+        crisp_every = 2 if photos else 10
         self.generated = [
-            self._scenery.scene() if n % _CRISP_EVERY else generated_scene(rng, SIDE_PX, SIDE_PX)
+            self._scenery.scene() if n % crisp_every else generated_scene(rng, SIDE_PX, SIDE_PX)
             for n in range(generated)
         ]
 

@@ -22,10 +22,11 @@ from autofocus.profile.schema import Profile
 from autofocus.profile.store import load_profile, save_profile
 from autofocus.training.descent import Adam, cosine_rate, network_gradients
 from autofocus.training.examples import Examples
-from autofocus.training.readout import FOLDS, fit_sign
+from autofocus.training.readout import fit_sign
 from autofocus.training.sweep_labels import LabelledSweep, label_sweep
 
 MOST_SWEEPS = 100
+_FOLDS = 3
 _BATCH = 256
 _SIZE_UPDATES = 200
 _SIZE_RATE = 1e-4
@@ -104,7 +105,7 @@ def _holder(profile: Profile, method: str) -> Profile:
 def _pool(sweeps: Sequence[LabelledSweep]) -> tuple[Examples, Array]:
     """Whole sweeps are left out in turn. With too few for that, thirds of the frame are."""
     examples = Examples.joined([sweep.examples for sweep in sweeps])
-    if len(sweeps) >= FOLDS:
+    if len(sweeps) >= _FOLDS:
         numbers = np.repeat(np.arange(len(sweeps)), [len(sweep.examples) for sweep in sweeps])
         examples = replace(examples, scenes=numbers)
     return examples, np.concatenate([sweep.mirrored for sweep in sweeps])
@@ -113,11 +114,11 @@ def _pool(sweeps: Sequence[LabelledSweep]) -> tuple[Examples, Array]:
 def _left_out(examples: Examples, predict: Callable[[Examples, Examples], Array]) -> Array | None:
     """Each example's prediction by a fit that never saw its scene; None with too few scenes."""
     scenes, numbers = np.unique(examples.scenes, return_inverse=True)
-    if len(scenes) < FOLDS:
+    if len(scenes) < _FOLDS:
         return None
     predictions = np.empty(len(numbers))
-    for fold in range(FOLDS):
-        held = numbers % FOLDS == fold
+    for fold in range(_FOLDS):
+        held = numbers % _FOLDS == fold
         predictions[held] = predict(examples[~held], examples[held])
     return predictions
 

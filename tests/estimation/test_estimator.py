@@ -8,7 +8,9 @@ from scipy.special import expit
 from autofocus import Estimator, Region
 from autofocus.errors import BadFrame, BadInput, BadProfile
 from autofocus.estimation.frames import as_pixels
+from autofocus.optics.textures import generated_scene
 from autofocus.profile.store import SHIPPED, load_profile
+from tools.study_sign import on_builtin_scene
 from tools.textbook import Textbook
 
 LIVE_VIEW, RAW = "d700-sigma50", "d700-sigma50-raw"
@@ -107,8 +109,10 @@ def test_the_fast_ama_agrees_with_the_textbook(jpeg):
     np.testing.assert_allclose(estimator.estimate(jpeg).blur, expected, atol=0.1)
 
 
-def test_live_view_signs_are_as_sure_as_they_say(scene):
-    estimator = Estimator.load(LIVE_VIEW)
+def test_live_view_signs_are_as_sure_as_they_say():
+    """Odds hold over many scenes. Any one has a bias of its own."""
+    estimator, rng = Estimator.load(LIVE_VIEW), np.random.default_rng(3)
+    scene = np.block([[[generated_scene(rng, 64, 64)] for _ in range(10)] for _ in range(6)])
     margins = np.concatenate(
         [
             estimator.estimate(shoot(LIVE_VIEW, scene, dioptres)).lpmr * np.sign(dioptres)
@@ -116,6 +120,13 @@ def test_live_view_signs_are_as_sure_as_they_say(scene):
         ]
     )
     assert (margins > 0).mean() == pytest.approx(expit(np.abs(margins)).mean(), abs=0.08)
+
+
+def test_lamps_and_vivid_colours_do_not_make_the_sign_sure_and_wrong():
+    lpmr, defocus = on_builtin_scene(Estimator.load(LIVE_VIEW), positions=12)
+    sure = np.abs(lpmr) > np.log(4)
+    assert sure.sum() > 30
+    assert np.mean(lpmr[sure] * defocus[sure] > 0) > 0.75
 
 
 def test_frames_that_cannot_be_read_are_refused(jpeg):
