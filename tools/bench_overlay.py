@@ -26,9 +26,9 @@ from autofocus.service.web.marks import Marks
 from autofocus.simulation.camera import SimulatedCamera
 from tools.labelled_sweeps import load_sweeps
 
-Judged = tuple[str, bool]
-"""A tile's mark, and whether its subject truly lies farther."""
-_VERDICTS = ("right", "wrong", "unsure")
+Judged = tuple[str, list[bool]]
+"""A tile's mark, and whether each of its surfaces truly lies farther. The main one comes first."""
+_VERDICTS = ("right", "true of a lesser surface", "wrong", "unsure")
 
 
 def marks_after_focusing(focuser: Focuser, region: Region) -> list[tuple[Region, str]]:
@@ -54,7 +54,7 @@ def on_sweeps(data: Path) -> Iterator[Judged]:
             for label in sweep.labels:
                 kinds = (kind for tile, kind in tiles if _holds_centre(tile, label.region))
                 if camera.index not in label.in_focus:
-                    yield from ((kind, label.sharpest > camera.index) for kind in kinds)
+                    yield from ((kind, [label.sharpest > camera.index]) for kind in kinds)
 
 
 def _holds_centre(tile: Region, region: Region) -> bool:
@@ -70,7 +70,7 @@ def on_simulator(profile: str, trials: int) -> Iterator[Judged]:
     for dioptres in np.random.default_rng(0).uniform(0.5, 2.0, trials):
         camera.move_subject(dioptres)
         for tile, kind in marks_after_focusing(focuser, Region()):
-            yield kind, camera.true_defocus(tile) > 0
+            yield kind, _sides(camera, tile)
 
 
 def before_any_move(trials: int) -> Iterator[Judged]:
@@ -81,16 +81,25 @@ def before_any_move(trials: int) -> Iterator[Judged]:
         for tile, kind in zip(
             estimate.regions, Marks().of(describe(estimate))["kinds"], strict=True
         ):
-            yield kind, camera.true_defocus(tile) > 0
+            yield kind, _sides(camera, tile)
+
+
+def _sides(camera: SimulatedCamera, tile: Region) -> list[bool]:
+    others = camera.lens.dioptres(camera.position) > np.unique(camera.depths(tile))
+    return [camera.true_defocus(tile) > 0, *others.tolist()]
+
+
+def _verdict(kind: str, sides: list[bool]) -> str:
+    right, lesser, wrong, unsure = _VERDICTS
+    if kind == "unsure":
+        return unsure
+    claim = kind == "farther"
+    return right if claim == sides[0] else lesser if claim in sides else wrong
 
 
 def row(name: str, tiles: Iterable[Judged]) -> list[object]:
-    counts = Counter(
-        kind if kind == "unsure" else "right" if (kind == "farther") == is_farther else "wrong"
-        for kind, is_farther in tiles
-        if kind not in ("sharp", "blank")
-    )
-    return [name, counts.total(), *(f"{counts[each] / counts.total():.0%}" for each in _VERDICTS)]
+    counts = Counter(_verdict(*tile) for tile in tiles if tile[0] not in ("sharp", "blank"))
+    return [name, counts.total(), *(f"{counts[each] / counts.total():.1%}" for each in _VERDICTS)]
 
 
 def bench(*, data: Path = Path("../shared/data"), trials: int = 10) -> None:

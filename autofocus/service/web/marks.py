@@ -18,7 +18,7 @@ SHARP_PX = 2.0
 _SURE = log(4)
 _TRUST_IN_FRAME, _MOST_FROM_FRAME = 0.5, 1.5
 """A colourful subject can mimic the lens's fringes, and does so in every frame alike."""
-_LEAST_SUPPORT = 0.1
+_LEAST_SUPPORT = 0.3
 _NEIGHBOURS = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]])
 _STOPS_KEPT = 8
 _SMOOTHING = 0.3
