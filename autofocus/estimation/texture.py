@@ -16,6 +16,7 @@ from autofocus.estimation.spectra import basis, radii, white_noise_power
 
 # RMS amplitudes, in the levels of an 8-bit picture.
 _FAINTEST_TEXTURE = 1.0
+_FAINTEST_RAW_TEXTURE = 0.25  # No JPEG has erased it, and its sign is still right twice in three.
 _STRONGEST_NOISE = 13.0
 _NOISE_MARGIN = 2.2
 
@@ -24,9 +25,10 @@ def has_texture(patches: Patches) -> Array:
     levels_per_contrast = 255 / 2 * np.sqrt(patches.flattened.mean)
     variances = patches.flattened.power @ _bands(2 if patches.is_mosaic else 1)
     coarse, noise, total = variances.T * levels_per_contrast**2
+    faintest = _FAINTEST_RAW_TEXTURE if patches.is_mosaic else _FAINTEST_TEXTURE
     # A texture as fine as noise is told from it by its strength alone.
     return np.asarray(
-        (coarse - _NOISE_MARGIN * noise > _FAINTEST_TEXTURE**2) | (total > _STRONGEST_NOISE**2)
+        (coarse - _NOISE_MARGIN * noise > faintest**2) | (total > _STRONGEST_NOISE**2)
     )
 
 

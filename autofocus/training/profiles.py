@@ -14,8 +14,8 @@ from autofocus.estimation.trained import save_arrays
 from autofocus.profile.schema import Profile
 from autofocus.profile.store import save_profile
 from autofocus.training.ama_method import ama_for_any_camera, ama_for_optics
-from autofocus.training.evaluation import PATCHES
-from autofocus.training.examples import Batch, Examples
+from autofocus.training.evaluation import PATCHES, paper_levels
+from autofocus.training.examples import Batch, Examples, Kind
 from autofocus.training.readout import FOLDS, fit_readout
 from autofocus.training.rendering import BATCH, rendered_batches
 from autofocus.training.replica import save_replicas, train_replicas
@@ -77,6 +77,8 @@ class Training:
         count = self.patches // BATCH
         batches = self._counted(rendered_batches(profile, scenes, count, rng), 0.6 / count)
         examples = Examples.of(batches, signed=profile.sign_known)
+        if profile.sign_known:
+            examples.kinds[_out_of_range(examples, profile)] = Kind.UNUSUAL
         share = 0.3 / _EPOCHS / (1 + profile.sign_known * (FOLDS + 1) / 2)
         return fit_readout(examples, _EPOCHS, rng, lambda: self.advance(share))
 
@@ -84,3 +86,12 @@ class Training:
         for batch in batches:
             yield batch
             self.advance(share)
+
+
+def _out_of_range(examples: Examples, profile: Profile) -> Array:
+    """Typical patches that should not set the odds: in focus, or past the paper's levels."""
+    renderer = profile.renderer()
+    levels_px = paper_levels(renderer) * renderer.blur_px_per_dioptre
+    half_step_px, sizes_px = (levels_px[1] - levels_px[0]) / 2, np.abs(examples.blur_px)
+    outside = (sizes_px < half_step_px) | (sizes_px > levels_px[-1] + half_step_px)
+    return np.asarray(outside & (examples.kinds == Kind.TYPICAL))

@@ -80,6 +80,14 @@ def test_blank_noisy_and_shaded_frames_are_unusable(method, level, noise):
     assert not estimate.lpmr.any()
 
 
+@pytest.mark.parametrize("light", [0, 0.002, 0.2, 0.8])
+def test_a_blank_shaded_mosaic_is_unusable(light):
+    wall = np.full((256, 256, 3), light) * np.linspace(1, 1.2, 256)[:, None]
+    estimate = Estimator.load(RAW).estimate(shoot(RAW, wall, 0.3))
+    assert not estimate.usable.any()
+    assert not estimate.lpmr.any()
+
+
 def test_texture_as_fine_as_noise_is_usable_and_sharp():
     speckle = np.random.default_rng(2).integers(256, size=(128, 128), dtype=np.uint8)
     estimate = Estimator.load().estimate(speckle)
