@@ -12,7 +12,7 @@ from autofocus.estimation.network import Network
 from autofocus.estimation.readout import SIZES_PX, Readout, sign_inputs
 from autofocus.training.descent import Adam, cosine_rate, network_gradients, random_network
 from autofocus.training.examples import Examples, Kind
-from autofocus.training.whitening import Whitening
+from autofocus.training.whitening import STRENGTH, Whitening
 
 FOLDS = 5
 """With fewer, the fits that are judged know much less than the last, which is left too modest."""
@@ -61,6 +61,7 @@ def fit_sign(
     epochs: int,
     rng: np.random.Generator,
     tick: Tick = lambda: None,
+    whitening_strength: float = STRENGTH,
 ) -> Network:
     """A network is too sure of the scenes it learnt from, so its odds are cross-validated.
 
@@ -68,7 +69,7 @@ def fit_sign(
     all that is the scene's own then cancels from the gradient.
     """
     inputs = _sign_inputs(examples, size)
-    whitening = Whitening.of(inputs)
+    whitening = Whitening.of(inputs, whitening_strength)
     inputs = whitening.applied(inputs)
     positive = (examples.blur_px > 0).astype(np.float32)
 

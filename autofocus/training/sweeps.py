@@ -169,7 +169,9 @@ def _learn_sign(
         return start.sign, None
 
     def fit(seen: Examples) -> Network:
-        network = fit_sign(seen, size, min(ceil(_SIGN_SAMPLES / len(seen)), 30), rng)
+        epochs = min(ceil(_SIGN_SAMPLES / len(seen)), 30)
+        # With so few scenes, whitening would bring out their quirks.
+        network = fit_sign(seen, size, epochs, rng, whitening_strength=0)
         network.weights[-1] *= _CAUTION
         network.biases[-1] *= _CAUTION
         return network

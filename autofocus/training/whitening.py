@@ -12,7 +12,7 @@ import numpy as np
 from autofocus.arrays import Array
 from autofocus.estimation.network import Network
 
-_STRENGTH = 0.6
+STRENGTH = 0.6
 """From 0, which only standardises, to 1, which makes noise as loud as signal."""
 _MOST_ROWS = 50_000
 
@@ -23,12 +23,12 @@ class Whitening:
     matrix: Array
 
     @classmethod
-    def of(cls, inputs: Array) -> Self:
+    def of(cls, inputs: Array, strength: float = STRENGTH) -> Self:
         sample = inputs[:: len(inputs) // _MOST_ROWS + 1].astype(float)
         mean, spread = sample.mean(axis=0), sample.std(axis=0) + 1e-3
         sample = (sample - mean) / spread
         variances, axes = np.linalg.eigh(sample.T @ sample / len(sample))
-        gains = (variances + 0.01) ** (-_STRENGTH / 2)
+        gains = (variances + 0.01) ** (-strength / 2)
         gains /= np.sqrt(np.mean(variances * gains**2))
         matrix = (axes * gains) @ axes.T / spread[:, None]
         return cls(mean.astype(np.float32), matrix.astype(np.float32))
