@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import autofocus as af
+from autofocus.control import controller
 from autofocus.control.search import MOST_MOVES
 from autofocus.errors import BadInput, DriveFault, NoCamera
 from autofocus.estimation.frames import as_pixels
@@ -75,6 +76,30 @@ def test_the_assumed_figures_may_be_threefold_out(figure, factor):
     usual = getattr(rig()[0].settings, figure)
     camera, focuser = rig(position=1900, motor=af.Motor(), **{figure: type(usual)(usual * factor)})
     assert_focused(camera, focuser.focus(CENTRE, timeout=10))
+
+
+@pytest.mark.parametrize("bits", [np.uint8, np.uint16])
+def test_a_large_frame_costs_no_more_moves_and_blur_stays_in_its_pixels(bits, monkeypatch):
+    monkeypatch.setattr(controller, "_LONGEST_PX", SIZE[1])
+    results = []
+    for times in (1, 3):
+
+        def enlarge(jpeg, times=times):
+            pixels = as_pixels(jpeg).astype(bits) * bits(np.iinfo(bits).max // 255)
+            return pixels.repeat(times, axis=0).repeat(times, axis=1)
+
+        focuser = af.Focuser(Bare(rig()[0], enlarge), motor=af.Motor(6000, 4800, 10, 90))
+        result = focuser.focus(CENTRE, timeout=60)
+        blurs = [result.decisions[0].blur_px, focuser.blur_px_per_step]
+        results.append([result.focused, result.moves, *np.divide(blurs, times)])
+    assert results[1] == pytest.approx(results[0])
+
+
+@pytest.mark.parametrize("start", [0, 1500, 4800])
+def test_a_measured_lens_needs_no_profile_to_reach_the_depth_of_field(start):
+    camera, focuser = rig(position=start, profile="generic")
+    focuser.controller.memory.adopt(np.geomspace(0.0072, 0.0048, 5))
+    assert_focused(camera, focuser.focus(CENTRE))
 
 
 def test_a_search_teaches_the_blur_per_step():

@@ -78,7 +78,7 @@ class Score:
             bounded("moves", 2),
             *(f"{self.mean(field):.2f}" for field in ("frames", "reversals", "travel")),
             f"{self.mean('error'):.3f}",
-            bounded("seconds", 2),
+            bounded("seconds", 3),
             f"{sum(run.falsely_focused for run in self.runs)} of {len(self.runs)}",
         ]
         return f"| {' | '.join(cells)} |"

@@ -19,7 +19,7 @@ from autofocus.training.policy.library import build_library
 def main(
     data: Path = Path("../shared/data"),
     batches: int = 64,
-    rounds: int = 560,
+    rounds: int = 600,
     output: Path = SHIPPED / "policy.npz",
 ) -> None:
     """Learn from the training photographs and generated scenes alone."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit
 
 from autofocus.arrays import Array
 from autofocus.control.gaps import Gaps
@@ -15,8 +15,8 @@ _NODES = np.concatenate([-_OUTWARD[::-1], [0], _OUTWARD])
 NODE_COUNT = len(_NODES)
 
 # The network's outputs for one gap. The facts count only in the two gaps beside the lens.
-PEAK, IN_FOCUS, COST = (slice(n * NODE_COUNT, (n + 1) * NODE_COUNT) for n in range(3))
-FACTS = slice(COST.stop, COST.stop + 5)
+PEAK, IN_FOCUS = (slice(n * NODE_COUNT, (n + 1) * NODE_COUNT) for n in range(2))
+FACTS = slice(IN_FOCUS.stop, IN_FOCUS.stop + 5)
 OUTPUT_COUNT = FACTS.stop
 BACKLASH_UNIT = 0.05
 LOG_USUAL_RANGE_PX = 3.0
@@ -64,14 +64,28 @@ class Beliefs:
     def backlash_steps(self) -> Array:
         return np.asarray(np.maximum(self.facts[:, 4], 0) * BACKLASH_UNIT * self.spans)
 
+    @cached_property
+    def probabilities(self) -> Array:
+        """That focus lies about each of `readings`."""
+        return peak_probabilities(self.outputs, self.gaps.first)
+
+    @cached_property
+    def cumulative(self) -> Array:
+        """A running total of `probabilities`, so that search n runs from n to n + 1."""
+        probabilities = self.probabilities.ravel()
+        return np.asarray(probabilities.cumsum(dtype=float) - probabilities / 2)
+
     def posterior(self, search: int) -> tuple[Array, Array]:
         """Readings, and the probability that focus lies about each."""
         own = self.gaps.owner == search
-        return self.readings[own].ravel(), softmax(self.outputs[own, PEAK].ravel())
+        return self.readings[own].ravel(), self.probabilities[own].ravel()
 
-    def quantiles(self, search: int, *shares: float) -> Array:
-        readings, probabilities = self.posterior(search)
-        return np.asarray(np.interp(shares, probabilities.cumsum() - probabilities / 2, readings))
+    def quantiles(self, shares: Array) -> Array:
+        """Searches by shares: the readings that focus is so likely to be nearer than."""
+        first = self.gaps.first * NODE_COUNT
+        ends = (self.cumulative[nodes, None] for nodes in (first, np.roll(first, -1) - 1))
+        totals = np.clip(np.arange(len(first))[:, None] + shares, *ends)
+        return np.asarray(np.interp(totals, self.cumulative, self.readings.ravel()))
 
     def node_at(self, readings: Array, searches: Array) -> Array:
         """Where readings fall among all the nodes, as fractional indices within their search's."""
@@ -82,6 +96,13 @@ class Beliefs:
         axis = (self.readings + shifts[self.gaps.owner, None]).ravel()
         inside = np.clip(readings, lows[searches], highs[searches] - 1e-3) + shifts[searches]
         return np.asarray(np.interp(inside, axis, np.arange(len(axis))))
+
+
+def peak_probabilities(outputs: Array, first: Array) -> Array:
+    """A softmax over all the nodes of each search, whose gaps begin at `first`."""
+    odds = np.exp(outputs[:, PEAK].clip(-30, 30))
+    totals = np.add.reduceat(odds.sum(axis=1), first)
+    return np.asarray(odds / totals.repeat(np.diff(first, append=len(odds)))[:, None])
 
 
 def facts_of(outputs: Array, beside: Array) -> Array:

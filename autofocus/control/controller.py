@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from math import exp, inf, log
 
-from autofocus.control.checks import LEAST_PEAK
-from autofocus.control.cues import SHARPNESS
+from autofocus.control.cues import BLUR, SHARPNESS
+from autofocus.control.discs import has_grown_discs
 from autofocus.control.evidence import Evidence
 from autofocus.control.magnified import useful_scale
 from autofocus.control.memory import LensMemory
@@ -15,15 +15,21 @@ from autofocus.control.pace import Pace
 from autofocus.control.policy import Policy, shipped_policy
 from autofocus.control.routine import Interrupted, Magnify, Moved, Routine
 from autofocus.control.search import Decision, Search
-from autofocus.control.sight import cues_of_all, cues_of_each
+from autofocus.control.sight import cues_of_all, cues_of_each, cues_of_lights, grey_of
+from autofocus.control.stopping import LEAST_PEAK
 from autofocus.control.surfaces import nearer_part
 from autofocus.control.survey import AUTO_REGIONS, Survey
 from autofocus.errors import BadInput
 from autofocus.estimation.estimator import Estimator
+from autofocus.optics.liveview import LiveView
 from autofocus.region import Region, Subject
 
 MOST_REGIONS = 256
 _MOST_SUBJECTS = 3
+_SHARP_SURFACE = log(1 + 4.5)
+_LONGEST_PX = 1280
+"""A pixel of blur is within the depth of field at this size, and more pixels only cost moves."""
+_LEAST_FINE_STEPS = 50
 # The usual circle of confusion, 30 um on a 36 mm frame, less a margin for the last frame's noise.
 _TOLERANCE_OF_WIDTH = 0.9 / 1200
 _MAGNIFIED_SUBJECT = Region(0.3, 0.25, 0.4, 0.5)
@@ -52,16 +58,24 @@ class Controller:
     def search(
         self, subject: Subject, deadline_s: float = inf, precise: bool = False
     ) -> Routine[Outcome]:
-        pace = Pace(deadline_s)
-        if isinstance(subject, str) and subject == "auto":
+        profile = self.estimator.profile
+        # A profile made for the camera knows its frames only at their own size.
+        pace = Pace(deadline_s, inf if profile.has_optics or profile.sign_known else _LONGEST_PX)
+        if subject == "auto":
             region, search, reason = yield from self._search_nearest(pace)
+            alone = False
         else:
-            regions = _checked(subject)
+            regions = [subject] if isinstance(subject, Region) else subject
+            if len(regions) > MOST_REGIONS:
+                raise BadInput(f"Focus on at most {MOST_REGIONS} regions, not {len(regions)}.")
             search = self._search(regions, self._evidence(), pace)
             reason = yield from search.run()
             region = max(regions, key=lambda region: region.weight)
-            if reason is None and len(regions) == 1:
-                region, reason = yield from self._prefer_nearer(region, search)
+            alone = len(regions) == 1
+        if reason is None and has_grown_discs([grey_of(region, p) for _, p in search.frames]):
+            reason = yield from self._shrink_discs(region, search)
+        elif reason is None and alone:
+            region, reason = yield from self._prefer_nearer(region, search)
         if precise and reason is None:
             reason = yield from self._refine(region, search)
         return Outcome(reason is None, reason, region, search.decisions)
@@ -73,7 +87,17 @@ class Controller:
         return view.width_px * _TOLERANCE_OF_WIDTH if view else None
 
     def _evidence(self) -> Evidence:
-        return Evidence(self.odometer, self.memory, self.tolerance_px)
+        tolerance_px = self.tolerance_px or self._measured_tolerance_px()
+        return Evidence(self.odometer, self.memory, tolerance_px, self.estimator.profile.has_optics)
+
+    def _measured_tolerance_px(self) -> float | None:
+        """A lens with no profile is held to Live View's, once measured and found fine enough."""
+        lens, tolerance_px = self.odometer, LiveView().width_px * _TOLERANCE_OF_WIDTH
+        if not (self.memory.measured and lens.min_step and lens.travel):
+            return None
+        step_px = lens.min_step * exp(self.memory.log_blur_per_step)
+        fine = step_px < tolerance_px and lens.travel > _LEAST_FINE_STEPS * lens.min_step
+        return tolerance_px if fine else None
 
     def _search(self, regions: Sequence[Region], evidence: Evidence, pace: Pace) -> Search:
         return Search(self.policy, evidence, partial(cues_of_all, self.estimator, regions), pace)
@@ -107,7 +131,8 @@ class Controller:
         far.include(near)
         if not near.frames:
             return region, None
-        if reason is None:
+        # A part that is soft wherever the lens goes was never a second surface.
+        if reason is None and near.evidence.samples[-1].cues[BLUR] < _SHARP_SURFACE:
             sharpness = far.measure(near.frames[-1][1])[SHARPNESS]
             if sharpness - far.evidence.samples[-1].sharpness > LEAST_PEAK:
                 return found[0], None
@@ -115,6 +140,15 @@ class Controller:
         if reason in ("timeout", "cancelled"):
             return region, reason
         return region, (yield from far.run(afresh=True))
+
+    def _shrink_discs(self, region: Region, coarse: Search) -> Routine[str | None]:
+        """Go on from a peak of sharpness that lights have made, to where they are smallest."""
+        measure = partial(cues_of_lights, region)
+        evidence = coarse.evidence.reread(coarse.frames, measure)
+        fine = Search(self.policy, evidence, measure, coarse.pace, climbing=True)
+        reason = yield from fine.run()
+        coarse.include(fine)
+        return reason
 
     def _refine(self, region: Region, search: Search) -> Routine[str | None]:
         """Search again in magnified Live View, if that shows more, and restore the view."""
@@ -143,32 +177,13 @@ class Controller:
             reach = max(reach, round(coarse.evidence.span / 8))
         backlash = lens.backlash and min(lens.backlash, reach)
         window = Odometer(Motor(2 * reach, reach, lens.min_step, backlash), play=lens.play)
-        evidence = Evidence(window, memory, _MAGNIFIED_TOLERANCE_PX)
-        routine = self._search([_MAGNIFIED_SUBJECT], evidence, coarse.pace).run()
-        return (yield from _recorded_in(window, routine))
+        evidence = _WindowEvidence(window, memory, _MAGNIFIED_TOLERANCE_PX)
+        return (yield from self._search([_MAGNIFIED_SUBJECT], evidence, coarse.pace).run())
 
 
-def _recorded_in(odometer: Odometer, routine: Routine[str | None]) -> Routine[str | None]:
-    """Pass a routine's requests on, and show its moves to a second odometer."""
-    try:
-        request = next(routine)
-        while True:
-            try:
-                answer = yield request
-            except Interrupted as interruption:
-                request = routine.throw(interruption)
-                continue
-            if isinstance(answer, Moved):
-                odometer.record(answer)
-            request = routine.send(answer)
-    except StopIteration as finished:
-        reason: str | None = finished.value
-        return reason
+class _WindowEvidence(Evidence):
+    """Its odometer covers only part of the travel, so nobody else records moves in it."""
 
-
-def _checked(subject: Subject) -> list[Region]:
-    regions = list(subject) if isinstance(subject, Sequence) else [subject]
-    checked = [region for region in regions if isinstance(region, Region)]
-    if not 0 < len(checked) == len(regions) <= MOST_REGIONS:
-        raise BadInput(f'Focus on a Region, a list of 1 to {MOST_REGIONS} of them, or "auto".')
-    return checked
+    def note(self, moved: Moved) -> None:
+        self.odometer.record(moved)
+        super().note(moved)

@@ -29,6 +29,7 @@ CUE_COUNT = CELLS.stop
 _RING_AREAS = np.pi * np.diff(RING_EDGES_CYCLES_PER_PX**2)
 # Rounding to 8 bits leaves about this much variance; nothing under it is signal.
 _FLOOR_LEVELS2 = 0.05
+_PATTERN_RISE = np.log(5)
 
 
 def patch_cues(patch: Array, blur_px: float, lpmr: float) -> Array:
@@ -76,6 +77,19 @@ def has_texture(cues: Array) -> bool:
     # Noise is about white up to the frequencies that JPEG removes; scenes and patterns are not.
     above_noise = densities > 8 * densities[6:9].min()
     return bool(variances[above_noise].sum() > 0.5**2 or variances.sum() > 12.0**2)
+
+
+def edge_levels(cues: Array) -> float:
+    """The root mean square gradient, in grey levels a pixel."""
+    return float(np.exp(cues[SHARPNESS] / 2 + cues[LEVEL]))
+
+
+def pattern_contrast(cues: Array) -> float:
+    """The contrast of a regular pattern, such as stripes; 0 if the region shows none."""
+    rings, areas = cues[RINGS][1:], _RING_AREAS[1:]  # the first ring has lost its shading
+    # A natural spectrum falls. The ring just below a pattern shares in it, so it is passed over.
+    pattern = 2 + np.flatnonzero(rings[2:] > np.maximum.accumulate(rings[:-2]) + _PATTERN_RISE)
+    return float(np.sqrt(np.exp(rings[pattern]) @ areas[pattern]))
 
 
 def luminance(patch: Array) -> Array:

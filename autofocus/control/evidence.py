@@ -1,7 +1,9 @@
 """Every frame of one search, placed along the lens's travel."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from math import log
 
 from autofocus.arrays import Array
@@ -12,6 +14,7 @@ from autofocus.control.routine import Moved
 
 _GUESSED_TRAVEL_STEPS = 3000
 _SAME_SHARPNESS = 0.04
+_STEADY_PX = 0.7
 _MISPLACED = 0.05
 _ENOUGH_FIRM_FRAMES = 3
 _SAME_PICTURE = 0.012
@@ -37,11 +40,16 @@ class Evidence:
     odometer: Odometer
     memory: LensMemory
     tolerance_px: float | None = None
+    profiled: bool = False
+    """Whether the estimator was made for this lens, so that its blur can be taken at its word."""
+    shrunk_by: int = 1
+    """Cues and tolerance are in pixels this many times the camera's. Memory is in the camera's."""
     samples: list[Sample] = field(default_factory=list)
     """In the order seen, so the last is the current one."""
     start: Sample | None = None
-    began_homed: bool = False
     textured: bool = False
+    shaking: bool | None = None
+    """`None` until frames have shown it."""
     looks: int = 0
     reversals: int = 0
     idle_steps: float = 0.0
@@ -49,9 +57,9 @@ class Evidence:
     touched: set[int] = field(default_factory=set)
     """The stops that this search has run into."""
 
-    def add(self, cues: Array) -> None:
+    def add(self, cues: Array, shrunk_by: int = 1) -> None:
         """A frame from where the lens is now."""
-        odometer = self.odometer
+        odometer, self.shrunk_by = self.odometer, shrunk_by
         self.insert(Sample(cues, odometer.reading, odometer.direction, odometer.doubt))
 
     def insert(self, new: Sample) -> None:
@@ -72,7 +80,7 @@ class Evidence:
         ]
         self.samples.append(new)
         if self.start is None:
-            self.start, self.began_homed = new, odometer.homed
+            self.start = new
         self.textured = self.textured or cue.has_texture(cues)
 
     def placed(self) -> list[tuple[int, Sample]]:
@@ -88,11 +96,24 @@ class Evidence:
         firm = [(n, sample) for n, sample in numbered if sample.doubt >= least_doubt]
         return firm if len(firm) >= _ENOUGH_FIRM_FRAMES else numbered
 
+    def reread(
+        self, frames: Sequence[tuple[Sample, Array]], measure: Callable[[Array], Array]
+    ) -> "Evidence":
+        """The same frames as evidence of another subject, whose search starts from here."""
+        samples = [
+            replace(sample, cues=measure(pixels))
+            for sample, pixels in frames
+            if sample in self.samples
+        ]
+        return replace(
+            self, samples=samples, start=samples[-1], touched=set(self.touched), looks=len(samples)
+        )
+
     def teach(self, log_blur_per_step: float, backlash_steps: float) -> None:
         """Pass on to memory what a search that has reached focus made of the lens."""
         if len(self.samples) > 2:
             self.memory.learn(
-                float(log_blur_per_step),
+                float(log_blur_per_step) + log(self.shrunk_by),
                 float(self.samples[-1].cues[cue.BLUR]),
                 float(backlash_steps) if self.reversals else None,
             )
@@ -100,6 +121,18 @@ class Evidence:
     def note(self, moved: Moved) -> None:
         if moved.hit_stop:
             self.touched.add(FAR if moved.steps > 0 else NEAR)
+
+    def note_slide(self, slide_px: float, distance: float) -> None:
+        """How far the picture slid during a move. A long one's breathing can pass for a slide."""
+        if slide_px < _STEADY_PX:
+            self.shaking = bool(self.shaking)
+        elif abs(distance) < self.span / 6:
+            self.shaking = True
+
+    @property
+    def blur_px_per_step(self) -> float:
+        """As remembered; 0 if unknown."""
+        return (self.memory.blur_px_per_step or 0) / self.shrunk_by
 
     @property
     def repeats(self) -> int:
@@ -124,6 +157,8 @@ class Evidence:
     def span(self) -> float:
         """The travel, or a guess at it that grows as the lens explores."""
         least, most = self.odometer.travel_range
+        if least == most > 0:
+            return least
         guess = max(_GUESSED_TRAVEL_STEPS, 1.5 * least, 10 * (self.odometer.min_step or 0))
         return max(min(guess, (least + most) / 2), 1.0)
 
@@ -152,6 +187,28 @@ class Evidence:
     def bounds(self) -> tuple[float, float]:
         reading = self.odometer.reading
         return reading - self.reach(NEAR), reading + self.reach(FAR)
+
+    @property
+    def widest_gap(self) -> tuple[float, float]:
+        """The longest stretch of the travel with no frame in it."""
+        odometer = self.odometer
+        ends = (odometer.reading + way * odometer.room(way)[0] for way in (NEAR, FAR))
+        readings = sorted([*ends, *(sample.reading for sample in self.samples)])
+        return max(pairwise(readings), key=lambda gap: gap[1] - gap[0])
+
+    @property
+    def same_place(self) -> float:
+        """Frames closer than this show no slope."""
+        return max(self.resolution / 2, self.span / 200)
+
+    def neighbours(self, centre: Sample) -> dict[int, Sample]:
+        """The closest frame on each side."""
+        offsets = {sample: sample.reading - centre.reading for _, sample in self.placed()}
+        return {
+            FAR if offsets[sample] > 0 else NEAR: sample
+            for sample in sorted(offsets, key=lambda sample: -abs(offsets[sample]))
+            if abs(offsets[sample]) >= self.same_place
+        }
 
     @property
     def sharpest(self) -> Sample:

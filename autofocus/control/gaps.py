@@ -8,7 +8,7 @@ a difference from the sharpest, which leaves only the lens. Many searches are do
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from math import exp, log
+from math import exp, expm1, log
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from autofocus.arrays import Array
 from autofocus.control import cues as cue
 from autofocus.control.evidence import Evidence
 from autofocus.control.motor import FAR, NEAR
-from autofocus.control.trends import Slope, blur_trend, sharpness_trend
+from autofocus.control.trends import Expected, blur_trend, sharpness_trend
 
 FILTER_COUNT = 4
 SLOTS = 6
@@ -30,7 +30,7 @@ def _columns(*widths: int) -> list[slice]:
 MAGNITUDE, SIGN, COMPARISON, _ARRIVAL, _OFFSET = _columns(FILTER_COUNT + 3, 1, 12, 3, 3)
 SLOT_WIDTH = _OFFSET.stop
 FRAMES, SHARPNESS_TREND, BLUR_TREND, _PLACE, _SITUATION = _columns(
-    SLOTS * SLOT_WIDTH, 13, 10, 7, 23
+    SLOTS * SLOT_WIDTH, 13, 10, 7, 26
 )
 ROW_WIDTH = _SITUATION.stop
 
@@ -65,12 +65,10 @@ def describe(searches: Sequence[Evidence], filters: Array) -> Gaps:
     sample_owner = np.repeat(np.arange(len(searches)), [len(each.samples) for each in searches])
     frames = np.zeros((len(samples) + 1, SLOT_WIDTH), np.float32)
     _describe_frames(frames[:-1], cues, sharpest[sample_owner], filters)
-    # A scene's colours can fool the sign in every frame alike, so it guides only the first move.
-    frames[:-1, SIGN] *= (np.bincount(sample_owner) == 1)[sample_owner, None]
     frames[:-1, _ARRIVAL] = [row for evidence in searches for row in _arrivals(evidence)]
 
     scales = np.array([_scales(evidence) for evidence in searches])[owner]
-    span, reading, resolution, blur_per_step, bend, slope_error, straightness = scales[:, :7].T
+    span, reading, resolution, blur_per_step, bend, slope_error, *of_frames = scales[:, :8].T
     middles, widths = edges.mean(axis=1), edges[:, 1] - edges[:, 0] + span / 500
     present = slots >= 0
     offsets = np.array([sample.reading for sample in samples])[slots] - middles[:, None]
@@ -81,7 +79,7 @@ def describe(searches: Sequence[Evidence], filters: Array) -> Gaps:
     described[..., _OFFSET] = np.dstack(
         [2 * in_spans, np.arcsinh(in_gaps), present * (np.log(clearance + 0.01) / 2 + 1)]
     )
-    rooms = scales[:, 7:] - np.outer(middles - reading, [NEAR, NEAR, FAR, FAR])
+    rooms = scales[:, 8:] - np.outer(middles - reading, [NEAR, NEAR, FAR, FAR])
     log_sharpness = cues[slots[:, :4], cue.SHARPNESS] - sharpest[owner, cue.SHARPNESS, None]
     apart = cue.difference(cues[slots[:, :3]], cues[slots[:, 1:4]])
     likeness = (present[:, :3] & present[:, 1:4]) * np.log1p(0.3 / (apart + 0.005)) / 2
@@ -93,8 +91,8 @@ def describe(searches: Sequence[Evidence], filters: Array) -> Gaps:
         [sharpness_trend(in_gaps, log_sharpness, present), likeness]
     )
     blur_per_gap = blur_per_step * np.exp(bend * (middles - reading)) * widths
-    slope = Slope(blur_per_gap, slope_error, bend * widths, straightness)
-    rows[:, BLUR_TREND], guesses = blur_trend(in_gaps[:, :4], blurs_px, present[:, :4], slope)
+    expected = Expected(blur_per_gap, slope_error, bend * widths, *of_frames)
+    rows[:, BLUR_TREND], guesses = blur_trend(in_gaps[:, :4], blurs_px, present[:, :4], expected)
     rows[:, _PLACE] = np.column_stack(
         [
             np.log(widths / span) + 2,
@@ -170,9 +168,14 @@ def _arrivals(evidence: Evidence) -> list[tuple[float, float, float]]:
     """For each frame: that it is there, and how far backlash and stops may have misplaced it."""
     odometer, span = evidence.odometer, evidence.span
     unsure = odometer.backlash is None
+    # Before the first move, the gear may be anywhere in its play.
+    play = (odometer.backlash or 0) / 2
+    doubts = [
+        odometer.doubt - each.doubt + play * (not each.direction) for each in evidence.samples
+    ]
     return [
-        (1, sample.direction * unsure, 3 * min((odometer.doubt - sample.doubt) / span, 1) ** 0.5)
-        for sample in evidence.samples
+        (1, sample.direction * unsure, 3 * min(doubt / span, 1) ** 0.5)
+        for sample, doubt in zip(evidence.samples, doubts, strict=True)
     ]
 
 
@@ -183,10 +186,11 @@ def _scales(evidence: Evidence) -> tuple[float, ...]:
         span,
         odometer.reading,
         evidence.resolution,
-        (memory.blur_px_per_step or 0) * exp(memory.log_gain_ratio * off_centre),
+        evidence.blur_px_per_step * exp(memory.log_gain_ratio * off_centre),
         memory.log_gain_ratio / span,
-        (0.03 if odometer.homed else 0.12) if memory.measured else 0.35,
-        0.15 if evidence.tolerance_px is None else 0.02 if memory.measured else 0.05,
+        (0.03 if odometer.homed and evidence.profiled else 0.12) if memory.measured else 0.35,
+        (0.02 if memory.measured else 0.05) if evidence.profiled else 0.18,
+        expm1(memory.sharpest_blur) if memory.runs else 0.8 if evidence.profiled else 1.6,
         *odometer.near_room,
         *odometer.far_room,
     )
@@ -194,7 +198,8 @@ def _scales(evidence: Evidence) -> tuple[float, ...]:
 
 def _knowledge(evidence: Evidence) -> tuple[float, ...]:
     odometer, memory, span = evidence.odometer, evidence.memory, evidence.span
-    unsure_backlash = odometer.backlash is None
+    unsure_backlash, (low, high) = odometer.backlash is None, evidence.widest_gap
+    range_px = evidence.blur_px_per_step * span
     return (
         (log(evidence.resolution / span) + 4) / 1.5,
         odometer.min_step is None,
@@ -205,7 +210,7 @@ def _knowledge(evidence: Evidence) -> tuple[float, ...]:
         unsure_backlash * memory.reversing_runs / (memory.reversing_runs + 1),
         unsure_backlash * min(30 * memory.backlash_steps / span, 4),
         memory.trust,
-        (memory.trust > 0) * min(max(memory.log_blur_per_step + log(span) - 3, -4), 4),
+        min(max(log(range_px) - 3, -4), 4) if range_px else 0,
         memory.runs / (memory.runs + 1),
         (memory.runs > 0) * 2 * (memory.sharpest_blur - 0.9),
         evidence.tolerance_px is not None,
@@ -215,6 +220,9 @@ def _knowledge(evidence: Evidence) -> tuple[float, ...]:
         min(20 * evidence.idle_steps / span, 3),
         NEAR in evidence.touched,
         FAR in evidence.touched,
+        evidence.profiled,
+        3 * (high - low) / span - 1.5,
+        log(evidence.sharpness_range + 0.1),
     )
 
 

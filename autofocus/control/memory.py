@@ -6,7 +6,7 @@ from math import exp
 
 import numpy as np
 
-_MOST_RUNS = 8
+MOST_RUNS = 6
 
 
 @dataclass
@@ -46,10 +46,10 @@ class LensMemory:
         self, log_blur_per_step: float, sharpest_blur: float, backlash_steps: float | None
     ) -> None:
         # The count is capped so that the means follow a zoom ring or a new aperture.
-        self.runs = min(self.runs + 1, _MOST_RUNS)
+        self.runs = min(self.runs + 1, MOST_RUNS)
         self.sharpest_blur += (sharpest_blur - self.sharpest_blur) / self.runs
         if not self.measured:
             self.log_blur_per_step += (log_blur_per_step - self.log_blur_per_step) / self.runs
         if backlash_steps is not None:
-            self.reversing_runs = min(self.reversing_runs + 1, _MOST_RUNS)
+            self.reversing_runs = min(self.reversing_runs + 1, MOST_RUNS)
             self.backlash_steps += (backlash_steps - self.backlash_steps) / self.reversing_runs

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import inf
 
 from autofocus.control.routine import Moved, Routine, Seen, drive, look
+from autofocus.control.sight import shrunk
 
 
 @dataclass
@@ -11,6 +12,8 @@ class Pace:
     """Keeps the slowest of each, from the times that the answers carry."""
 
     deadline_s: float = inf
+    longest_px: float = inf
+    """Frames with a longer side are shrunk."""
     _look_s: float = 0.0
     _seconds_per_step: float = 0.0
     _seen_at_s: float = -inf
@@ -20,7 +23,7 @@ class Pace:
         seen = yield from look()
         self._look_s = max(self._look_s, seen.time_s - self._still_since_s)
         self._seen_at_s = self._still_since_s = seen.time_s
-        return seen
+        return shrunk(seen, self.longest_px)
 
     def drive(self, steps: int, span: float) -> Routine[Moved]:
         moved = yield from drive(steps)

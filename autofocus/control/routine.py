@@ -40,6 +40,8 @@ class Seen:
     time_s: float
     frame: Frame | None = None
     """As the camera gave it, for recording."""
+    shrunk_by: int = 1
+    """How many of the camera's pixels lie across each of `pixels`."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,14 +7,15 @@ from math import exp, expm1, log
 import numpy as np
 
 from autofocus.arrays import Array
-from autofocus.control import checks
+from autofocus.control import climb, stopping
 from autofocus.control import cues as cue
 from autofocus.control.belief import Beliefs
 from autofocus.control.evidence import Evidence, Sample
 from autofocus.control.motor import FAR, NEAR
 from autofocus.control.pace import Pace
-from autofocus.control.policy import LEAST_CONFIDENCE, Policy
+from autofocus.control.policy import Policy
 from autofocus.control.routine import Interrupted, Routine
+from autofocus.control.shake import slide_px
 
 MOST_MOVES = 24
 _MOST_BLANK_MOVES = 4
@@ -48,6 +49,8 @@ class Search:
     measure: Callable[[Array], Array]
     pace: Pace = field(default_factory=Pace)
     frames: list[tuple[Sample, Array]] = field(default_factory=list)
+    climbing: bool = False
+    """Whether a contrast search has taken over from the policy."""
     _returning: bool = False
     _trail: list[tuple[Sample, Beliefs, int]] = field(default_factory=list)
 
@@ -80,8 +83,8 @@ class Search:
 
     @property
     def log_blur_per_step(self) -> float:
-        """As the last frame left it."""
-        return float(self._trail[-1][1].log_blur_per_step[0])
+        """As the last frame left it, in the camera's pixels."""
+        return float(self._trail[-1][1].log_blur_per_step[0]) + log(self.evidence.shrunk_by)
 
     @property
     def decisions(self) -> list[Decision]:
@@ -94,7 +97,7 @@ class Search:
                 Decision(
                     position=sample.reading - origin,
                     sharpness=exp(sample.sharpness),
-                    blur_px=expm1(sample.cues[cue.BLUR]),
+                    blur_px=expm1(sample.cues[cue.BLUR]) * self.evidence.shrunk_by,
                     lpmr=float(sample.cues[cue.LPMR]),
                     in_focus_probability=float(beliefs.in_focus[0]),
                     belief_positions=(readings - origin).round(1).tolist(),
@@ -110,7 +113,7 @@ class Search:
             beliefs = self.policy.believe([evidence])
             wish = self._next_step(beliefs)
             step = self._afford(wish) if isinstance(wish, float) else wish
-            if step == "timeout" and self._good_enough(beliefs):
+            if step == "timeout" and stopping.good_enough(evidence, beliefs):
                 step = None
             self._trail.append(
                 (evidence.samples[-1], beliefs, step if isinstance(step, int) else 0)
@@ -130,35 +133,34 @@ class Search:
             return self._explore_blank()
         # A return to the sharpest frame ends the search, or the policy might leave it again.
         returned, self._returning = self._returning, False
-        if returned and self._shortfall() is None:
+        if returned and stopping.shortfall(evidence) is None:
             return None
         distance = self.policy.choose([evidence], beliefs).distance(0)
         if self._unmoved() and (distance is None or evidence.looks > 3):
             return self._try_the_drive()
+        self.climbing = self.climbing or climb.takes_over(evidence, distance is None)
+        if self.climbing:
+            return self._climb(beliefs)
         return self._before_stopping(beliefs) if distance is None else distance
+
+    def _climb(self, beliefs: Beliefs) -> float | str | None:
+        evidence = self.evidence
+        if (reading := climb.next_reading(evidence)) is not None:
+            return reading - evidence.odometer.reading
+        at_an_end = len(evidence.neighbours(evidence.samples[-1])) < 2
+        return self._try_the_stop() if at_an_end and beliefs.beyond[0] > 0.5 else None
 
     def _before_stopping(self, beliefs: Beliefs) -> float | str | None:
         evidence = self.evidence
         if beliefs.beyond[0] > 0.5:
             return self._try_the_stop()
         if evidence.looks < MOST_MOVES - 4:
-            if (reading := checks.elsewhere(evidence)) is not None:
+            if (reading := stopping.elsewhere(evidence)) is not None:
                 return reading - evidence.odometer.reading
-            if (distance := self._shortfall()) is not None:
+            if (distance := stopping.shortfall(evidence)) is not None:
                 self._returning = True
                 return distance
-        return None if beliefs.in_focus[0] > 0.5 else "not_confirmed"
-
-    def _shortfall(self) -> float | None:
-        """The way to a close frame that was plainly sharper than this one."""
-        here, summit = self.evidence.samples[-1], checks.summit(self.evidence)
-        sharper = summit.sharpness - here.sharpness > checks.slight_gain(self.evidence)
-        return summit.reading - here.reading if sharper else None
-
-    def _good_enough(self, beliefs: Beliefs) -> bool:
-        """With no time to make sure, the least confidence that ever ends a search will do."""
-        sure = beliefs.in_focus[0] >= LEAST_CONFIDENCE and beliefs.beyond[0] < 0.5
-        return bool(sure and checks.corroborated(self.evidence))
+        return None if beliefs.in_focus[0] > 0.5 or stopping.proven(evidence) else "not_confirmed"
 
     def _afford(self, distance: float) -> int | str:
         """The command for a move, or why there is no more room for one."""
@@ -208,9 +210,13 @@ class Search:
         return direction * (evidence.reach(direction) + evidence.span / 10)
 
     def _look(self) -> Routine[None]:
-        seen = yield from self.pace.look()
-        self.evidence.add(self.measure(seen.pixels))
-        self.frames.append((self.evidence.samples[-1], seen.pixels))
+        seen, evidence = (yield from self.pace.look()), self.evidence
+        evidence.add(self.measure(seen.pixels), seen.shrunk_by)
+        if self.frames and evidence.profiled:
+            last, pixels = self.frames[-1]
+            distance = evidence.odometer.reading - last.reading
+            evidence.note_slide(slide_px(pixels, seen.pixels), distance)
+        self.frames.append((evidence.samples[-1], seen.pixels))
 
     def _drive(self, steps: int) -> Routine[None]:
         self.evidence.note((yield from self.pace.drive(steps, self.evidence.span)))

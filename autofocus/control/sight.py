@@ -1,14 +1,33 @@
 """Reading a subject's cues from a frame, with the estimator's magnitude and LPMR among them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from math import ceil
 
 import numpy as np
 
 from autofocus.arrays import Array
 from autofocus.control import cues as cue
+from autofocus.control.discs import log_compactness
 from autofocus.control.lights import as_lamps
+from autofocus.control.routine import Seen
 from autofocus.estimation.estimator import Estimator
 from autofocus.region import Region
+
+
+def shrunk(seen: Seen, longest_px: float) -> Seen:
+    """The frame at no more than this size, by a whole factor."""
+    factor = ceil(max(seen.pixels.shape[:2]) / longest_px)
+    if factor <= 1:
+        return seen
+    height, width = (side // factor * factor for side in seen.pixels.shape[:2])
+    rows = np.zeros_like(seen.pixels[:height:factor], np.uint32)
+    for offset in range(factor):
+        rows += seen.pixels[offset:height:factor]
+    totals = sum(
+        (rows[:, offset:width:factor] for offset in range(factor)), np.uint32(factor**2 // 2)
+    )
+    return replace(seen, pixels=(totals // factor**2).astype(seen.pixels.dtype), shrunk_by=factor)
 
 
 def cues_of_each(estimator: Estimator, regions: Sequence[Region], pixels: Array) -> list[Array]:
@@ -29,6 +48,18 @@ def cues_of_all(estimator: Estimator, regions: Sequence[Region], pixels: Array) 
     cues: Array = np.log(weights @ np.exp(parts)).astype(np.float32)
     cues[cue.LPMR] = weights @ parts[:, cue.LPMR]
     return cues
+
+
+def cues_of_lights(region: Region, pixels: Array) -> Array:
+    """For a climb, with the lights' compactness in place of sharpness."""
+    grey = grey_of(region, pixels)
+    cues = cue.patch_cues(grey, 0.0, 0.0)
+    cues[cue.SHARPNESS] = log_compactness(grey)
+    return cues
+
+
+def grey_of(region: Region, pixels: Array) -> Array:
+    return cue.luminance(pixels[region.pixels(*pixels.shape[:2], cue.LEAST_REGION_PX)])
 
 
 def _cues(patch: Array, blur_px: float, lpmr: float) -> Array:

@@ -1,7 +1,7 @@
 """Noticing that a region in focus also holds something nearer that is not."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 from math import log
 
 import numpy as np
@@ -51,21 +51,11 @@ def nearer_part(
         and cue.has_texture(now[blurred])
     ):
         return None
-    samples = []
-    for sample, pixels in frames:
-        if sample in evidence.samples:
-            cues = cues_of_all(estimator, [parts[blurred]], pixels)
-            samples.append(replace(sample, cues=cues))
+    of_part = evidence.reread(frames, partial(cues_of_all, estimator, [parts[blurred]]))
+    samples = of_part.samples
     # The part should sharpen toward the camera.
     offsets = [np.sign(sample.reading - samples[-1].reading) for sample in samples]
     gains = [sample.sharpness - samples[-1].sharpness for sample in samples]
-    of_part = replace(
-        evidence,
-        samples=samples,
-        start=samples[-1],
-        touched=set(evidence.touched),
-        looks=len(samples),
-    )
     best = int(np.argmax(gains))
     nearer = offsets[best] < 0 if gains[best] > 0.02 else max(offsets) > 0
     return (parts[blurred], of_part) if nearer else None

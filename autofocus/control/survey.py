@@ -38,15 +38,13 @@ class Survey:
         for moves in range(_SCOUTING_MOVES + 1):
             seen = yield from self.pace.look()
             for evidence, cues in zip(self.evidence, self.measure(seen.pixels), strict=True):
-                evidence.add(cues)
+                evidence.add(cues, seen.shrunk_by)
             usable = [index for index, evidence in enumerate(self.evidence) if not evidence.blank]
             if not usable:
                 return None
             searches = [self.evidence[index] for index in usable]
             beliefs = self.policy.believe(searches)
-            perhaps, surely = np.array(
-                [beliefs.quantiles(n, 0.15, 0.85) for n in range(len(usable))]
-            ).T
+            perhaps, surely = beliefs.quantiles(np.array([0.15, 0.85])).T
             too_near = self._too_near(beliefs, surely)
             # Move for whichever region might be the nearest, until one surely is.
             hopeful = int(np.lexsort([perhaps, too_near])[0])
@@ -70,7 +68,7 @@ class Survey:
         if not usable:
             return None
         beliefs = self.policy.believe([self.evidence[index] for index in usable])
-        likely = np.array([beliefs.quantiles(n, 0.7)[0] for n in range(len(usable))])
+        likely = beliefs.quantiles(np.array([0.7]))[:, 0]
         lead_px = (self.evidence[chosen].odometer.reading - likely) * np.exp(
             beliefs.log_blur_per_step
         )

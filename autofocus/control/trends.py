@@ -11,10 +11,11 @@ import numpy as np
 from autofocus.arrays import Array
 from autofocus.control.motor import FAR, NEAR
 
-_SIDES = np.array([NEAR, NEAR, FAR, FAR])
-_IN_FOCUS_PX = 1.6
-_USUAL_FLOOR_PX = 0.7
-"""The blur that the estimator reads in a frame that has none."""
+_SIDES = np.array([NEAR, NEAR, FAR, FAR], np.float32)[:, None]
+_FLOORS_PX = np.array([0.45, 0.75, 1.15, 1.7, 2.5, 3.8], np.float32)[:, None, None]
+"""What the estimator may read in a frame that has no defocus: the scene's own softness."""
+_FLOOR_SPREAD = 0.55
+_LEAST_PX = 0.25
 
 
 def sharpness_trend(places: Array, log_sharpness: Array, present: Array) -> Array:
@@ -48,63 +49,84 @@ def sharpness_trend(places: Array, log_sharpness: Array, present: Array) -> Arra
 
 
 @dataclass(frozen=True)
-class Slope:
+class Expected:
     """What is known beforehand of how blur changes across each gap."""
 
-    blur_px: Array
+    slope_px: Array
     """0 if unknown."""
-    error: Array
-    """Of `blur_px`, as a share of it."""
+    slope_error: Array
+    """As a share of the slope."""
     bend: Array
     """How much the log of the slope grows across the gap."""
-    straightness: Array
-    """How far a frame's blur may lie from a straight line, as a share of it."""
+    blur_error: Array
+    """Of a frame's blur, as a share of it."""
+    floor_px: Array
 
 
-def blur_trend(places: Array, blurs_px: Array, present: Array, slope: Slope) -> tuple[Array, Array]:
-    """Fit blur as a V with its point in the gap, by weighted least squares.
+def blur_trend(
+    places: Array, blurs_px: Array, present: Array, expected: Expected
+) -> tuple[Array, Array]:
+    """Fit blur as a V with its point in the gap and its tip rounded by the scene's softness.
 
     Returns the findings, and where the point is, from 0 to 1 across the gap.
     """
-    places = places + np.clip(slope.bend[:, None] * places, -1, 1) * places / 2
-    least_px = np.where(present, blurs_px, np.inf).min(axis=1, keepdims=True)
-    floor_px = np.where(least_px < _IN_FOCUS_PX, 0.85 * least_px, _USUAL_FLOOR_PX)
-    signed_px = (
-        np.sqrt(blurs_px**2 - floor_px**2, where=present, out=np.zeros(places.shape)) * _SIDES
+    places = places + np.clip(expected.bend[:, None] * places, -1, 1) * places / 2
+    blurs_px, usual_px = (np.maximum(each, _LEAST_PX) for each in (blurs_px, expected.floor_px))
+    # Far from focus the estimator saturates.
+    errors_px = 0.12 + expected.blur_error[:, None] * blurs_px + 0.2 * np.maximum(blurs_px - 16, 0)
+    # From here the axes are floors, frames and gaps, since sums along a short last axis are slow.
+    places, blurs_px, errors_px, present = (
+        np.ascontiguousarray(each.T, np.float32) for each in (places, blurs_px, errors_px, present)
     )
-    # Near focus the scene's own softness hides the blur, and far from it the estimator saturates.
-    errors_px = 0.1 + 1.5 / (1 + blurs_px**2) + 0.2 * np.maximum(blurs_px - 16, 0)
-    weights = present / (errors_px**2 + (slope.straightness[:, None] * blurs_px) ** 2)
+    defocus_px = np.sqrt(np.maximum(blurs_px**2 - _FLOORS_PX**2, 0))
+    # Near focus the floor hides the defocus, and so magnifies the error.
+    weights = present * (defocus_px**2 + blurs_px * errors_px) / (blurs_px * errors_px) ** 2
+    point, slope_px, variance, rises = _line(places, defocus_px * _SIDES, weights, expected)
 
-    total = weights.sum(axis=1, keepdims=True)
-    centre, centre_px = (
-        (weights * each).sum(axis=1, keepdims=True) / total for each in (places, signed_px)
-    )
-    known = slope.blur_px > 0
-    prior = known / (slope.error * slope.blur_px + 1e-3) ** 2
-    spread = (weights * (places - centre) ** 2).sum(axis=1) + prior + 1e-6
-    fitted_px = (
-        (weights * (places - centre) * signed_px).sum(axis=1) + prior * slope.blur_px
-    ) / spread
-    found = fitted_px * np.sqrt(spread) > 1
-    fitted_px = np.where(found, fitted_px, 1)
-    ahead = -centre_px[:, 0] / fitted_px
-    point = found * (centre[:, 0] + ahead)
-    misfit = (weights * (signed_px - fitted_px[:, None] * (places - point[:, None])) ** 2).sum(
-        axis=1
-    )
-    misfit += prior * (fitted_px - slope.blur_px) ** 2
-    point_error_px = np.sqrt(1 / total[:, 0] + ahead**2 / spread)
+    inside = point.clip(-0.5, 0.5)[:, None]
+    misses = (np.hypot(_FLOORS_PX, slope_px[:, None] * (places - inside)) - blurs_px) / errors_px
+    known = expected.slope_px > 0
+    surprise = known * np.log(slope_px / (expected.slope_px + ~known)) / expected.slope_error
+    misfit = (present * _student(misses)).sum(axis=1) + _student(surprise)
+    misfit += (np.log(_FLOORS_PX[:, 0] / usual_px) / _FLOOR_SPREAD) ** 2 / 2
+    odds = rises * np.exp(misfit.min(axis=0) - misfit) + 1e-9
+    odds /= odds.sum(axis=0)
+
+    def mean(values: Array) -> Array:
+        return np.asarray((odds * values).sum(axis=0))
+
+    point = point.clip(-3, 3)
+    found = rises.any(axis=0)
+    centre, fitted_px = found * mean(point), mean(slope_px)
     findings = [
         1,
-        3 * np.clip(point, -1, 1),
+        3 * centre.clip(-1, 1),
         np.log(fitted_px) - 2,
-        np.log1p(misfit) - 1,
-        np.log(point_error_px),
-        *(np.arcsinh(2 * fitted_px * (0.5 + side * point)) / 1.5 - 1 for side in (FAR, NEAR)),
-        known * np.arcsinh(5 * np.log(fitted_px / np.maximum(slope.blur_px, 1e-6))) / 2,
-        np.log(fitted_px * np.sqrt(spread)) / 2,
+        np.log1p(mean(misfit)) - 1,
+        np.log(mean(variance + (slope_px * (point - centre)) ** 2)).clip(-8, 8) / 2,
+        *(np.arcsinh(2 * fitted_px * (0.5 + side * centre)) / 1.5 - 1 for side in (FAR, NEAR)),
+        np.arcsinh(mean(surprise)) / 2,
+        2 * mean(np.log(_FLOORS_PX[:, 0])),
     ]
-    point = point.clip(-0.6, 0.6)
-    guess = np.clip(0.5 + point - slope.bend * point**2 / 2, 0.02, 0.98)
+    centre = centre.clip(-0.6, 0.6)
+    guess = np.clip(0.5 + centre - expected.bend * centre**2 / 2, 0.02, 0.98)
     return np.column_stack([*(found * each for each in findings), 4 * guess - 2]), guess
+
+
+def _line(places: Array, heights: Array, weights: Array, expected: Expected) -> tuple[Array, ...]:
+    """Weighted least squares: the line's zero, its slope, its variance there, and if it rises."""
+    total = weights.sum(axis=1)
+    centre, height = ((weights * each).sum(axis=1) / total for each in (places, heights))
+    offsets = places - centre[:, None]
+    prior = (expected.slope_px > 0) / (expected.slope_error * expected.slope_px + 1e-3) ** 2
+    spread = (weights * offsets**2).sum(axis=1) + prior + 1e-6
+    slope = ((weights * offsets * heights).sum(axis=1) + prior * expected.slope_px) / spread
+    rises = slope * np.sqrt(spread) > 1
+    slope = np.where(rises, slope, 1)
+    ahead = -height / slope
+    return centre + ahead, slope, 1 / total + ahead**2 / spread, rises
+
+
+def _student(errors: Array) -> Array:
+    """Minus the log density of Student's t with four degrees of freedom, but for a constant."""
+    return np.asarray(2.5 * np.log1p(errors**2 / 4))

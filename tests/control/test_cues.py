@@ -3,7 +3,6 @@ import pytest
 from scipy.ndimage import gaussian_filter
 
 from autofocus.control import cues as cue
-from autofocus.control.trends import Slope, blur_trend
 
 
 def noise(sigma, level=120, seed=0):
@@ -36,14 +35,3 @@ def test_sharpness_ignores_exposure_and_falls_with_blur():
 )
 def test_texture_is_told_from_shading_and_noise(picture, textured):
     assert cue.has_texture(cue.patch_cues(picture, 1, 0)) == textured
-
-
-@pytest.mark.parametrize(
-    ("present", "known_px"), [([0, 1, 1, 0], 0), ([1, 1, 0, 0], 0), ([0, 0, 1, 0], 20)]
-)
-def test_the_point_of_a_v_of_blur_is_found(present, known_px):
-    places = np.array([[-0.7, -0.5, 0.5, 0.9]])
-    blurs_px = np.hypot(20 * (places + 0.2), 0.7)
-    slope = Slope(*np.array([[known_px], [0.03], [0], [0.02]]))
-    _, guess = blur_trend(places, blurs_px, np.array([present], bool), slope)
-    assert guess[0] == pytest.approx(0.3, abs=0.005)

@@ -40,6 +40,22 @@ def test_awkward_patterns(make, start):
 
 
 @pytest.mark.parametrize("start", STARTS)
+@pytest.mark.parametrize("period_px", [6, 8, 16])
+def test_stripes_are_not_left_reversed_by_a_profile_that_misreads_them(period_px, start):
+    bars = np.where(np.arange(SIZE[1]) % period_px < period_px / 2, 0.6, 0.05)
+    camera, focuser = rig(grey(bars), start, "generic")
+    assert_focused(camera, focuser.focus(CENTRE), within=3 * IN_FOCUS_DIOPTRES)
+
+
+@pytest.mark.parametrize("start", STARTS)
+@pytest.mark.parametrize("profile", ["generic", "d700-sigma50"])
+def test_lights_before_a_lit_scene_are_not_left_as_discs(profile, start):
+    camera, focuser = rig(0.7 * lights() + 0.12 * picture(), start, profile)
+    # A clipped point hides up to three pixels of blur. The discs' edges peak at about six.
+    assert_focused(camera, focuser.focus(CENTRE), within=3 / 15.9)
+
+
+@pytest.mark.parametrize("start", STARTS)
 def test_a_subject_that_is_soft_by_nature(start):
     camera, focuser = rig(gaussian_filter(picture(), (1.5, 1.5, 0)), start)
     # Its own softness is a 6 px circle, beside which twice the usual tolerance cannot be seen.

@@ -8,21 +8,21 @@ from autofocus.training.descent import network_gradients, random_network
 from autofocus.training.policy import fitting
 from autofocus.training.policy.ablation import ABLATIONS, mask, without
 from autofocus.training.policy.practice import practise
-from autofocus.training.policy.rendering import random_optics, render_sweep
+from autofocus.training.policy.rendering import Outfit, render_sweep
 from autofocus.training.policy.tables import Library, tabulate
 
 
 @pytest.fixture(scope="module")
 def library():
     rng, estimator = np.random.default_rng(0), Estimator.load()
-    optics = random_optics(rng)
-    return Library([tabulate(render_sweep([], optics, rng), estimator) for _ in range(6)])
+    outfit = Outfit.random(rng)
+    return Library([tabulate(render_sweep([], outfit, rng), estimator) for _ in range(6)])
 
 
 def surprise(policy, lessons):
     """The cross-entropy of the policy's belief that the lens is in focus."""
     beside = lessons.gaps.cumsum() - lessons.gaps + lessons.beside
-    believed = facts_of(policy.network(lessons.rows), beside)[:, 0]
+    believed = facts_of(policy.reader(lessons.rows), beside)[:, 0]
     return -np.log(np.where(lessons.facts[:, 0], believed, 1 - believed) + 1e-6).mean()
 
 
@@ -51,8 +51,8 @@ def test_practice_teaches_a_new_policy_and_it_survives_saving(library, monkeypat
 @pytest.mark.parametrize("hidden", ABLATIONS)
 def test_an_ablated_policy_is_blind_to_what_is_hidden(library, hidden):
     rows = practise(shipped_policy(), library, 3, seed=0).rows
-    network = without(shipped_policy(), hidden).network
+    network = without(shipped_policy(), hidden).reader
     assert network(rows) == pytest.approx(network(rows + 1 - mask(hidden)), abs=1e-4)
     assert network(rows) != pytest.approx(
-        shipped_policy().network(rows + 1 - mask(hidden)), abs=1e-4
+        shipped_policy().reader(rows + 1 - mask(hidden)), abs=1e-4
     )

@@ -10,6 +10,7 @@ import numpy as np
 from autofocus.arrays import Array
 from autofocus.control import gaps
 from autofocus.control.policy import Policy
+from autofocus.estimation.network import Network
 
 ABLATIONS = ("magnitude", "sign", "fusion")
 
@@ -30,6 +31,9 @@ def mask(hidden: str) -> Array:
 
 
 def without(policy: Policy, hidden: str) -> Policy:
-    first, *rest = policy.network.weights
-    weights = [first * mask(hidden)[:, None], *rest]
-    return replace(policy, network=replace(policy.network, weights=weights))
+    def blinded(network: Network) -> Network:
+        first = network.weights[0].copy()
+        first[: gaps.ROW_WIDTH] *= mask(hidden)[:, None]
+        return replace(network, weights=[first, *network.weights[1:]])
+
+    return replace(policy, reader=blinded(policy.reader), planner=blinded(policy.planner))

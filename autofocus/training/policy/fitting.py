@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from copy import deepcopy
-from functools import partial
 
 import numpy as np
 from scipy.special import expit
@@ -13,26 +12,33 @@ from autofocus.arrays import Array
 from autofocus.control import belief as head
 from autofocus.control.belief import NODE_COUNT, OUTPUT_COUNT
 from autofocus.control.gaps import ROW_WIDTH
+from autofocus.control.options import OPTION_WIDTH
 from autofocus.control.policy import Policy, expected_cost
+from autofocus.estimation.network import Network
 from autofocus.training.descent import cosine_rate, network_gradients, random_network
 from autofocus.training.policy.ablation import ABLATIONS, mask
 from autofocus.training.policy.practice import Lessons, practise
 from autofocus.training.policy.soap import Soap
 from autofocus.training.policy.tables import Library, learn_ring_filters
 
-_HIDDEN = (256, 224, 192)
-_RIGS_PER_ROUND = 500
+_READER_HIDDEN = (256, 224, 192)
+_PLANNER_HIDDEN = (64, 64)
+_RIGS_PER_ROUND = 290
 _ROUNDS_REMEMBERED = 16
 _BATCH = 512
 _BATCHES_PER_ROUND = 50
 _ABLATED_SHARE = 0.05
+_FACT_WEIGHTS = (1.5, 0.5, 1, 0.15, 0.2)
 _MASKS = np.array([mask(hidden) for hidden in ABLATIONS])
 _libraries: list[Library] = []
 
 
 def untrained_policy(library: Library, rng: np.random.Generator) -> Policy:
-    filters = learn_ring_filters([tables[0] for tables in library.sweeps])
-    return Policy(random_network((ROW_WIDTH, *_HIDDEN, OUTPUT_COUNT), rng), filters)
+    return Policy(
+        random_network((ROW_WIDTH, *_READER_HIDDEN, OUTPUT_COUNT), rng),
+        random_network((OPTION_WIDTH, *_PLANNER_HIDDEN, 1), rng),
+        learn_ring_filters([table for tables in library.outfits for table in tables[::5]]),
+    )
 
 
 def fit_policy(
@@ -44,8 +50,7 @@ def fit_policy(
     rate: float = 2e-3,
 ) -> None:
     """Trains in place. A seed fixes the result, however the two processes interleave."""
-    network = policy.network
-    optimiser = Soap(network, weight_decay=0.03)
+    reader, planner = Soap(policy.reader, weight_decay=0.03), Soap(policy.planner, weight_decay=0.1)
     recent: deque[Lessons] = deque(maxlen=_ROUNDS_REMEMBERED)
     with ProcessPoolExecutor(1, initializer=_receive, initargs=(library,)) as pool:
         practice = pool.submit(_practise, deepcopy(policy), int(rng.integers(2**62)))
@@ -53,48 +58,41 @@ def fit_policy(
             recent.append(practice.result())
             practice = pool.submit(_practise, deepcopy(policy), int(rng.integers(2**62)))
             for step in range(_BATCHES_PER_ROUND):
-                batch = _batch(recent[rng.integers(len(recent))], rng)
-                gradients = network_gradients(network, batch.rows, partial(loss_gradient, batch))
-                progress = (finished + step / _BATCHES_PER_ROUND) / rounds
-                optimiser.step(gradients, cosine_rate(rate, progress))
+                now = cosine_rate(rate, (finished + step / _BATCHES_PER_ROUND) / rounds)
+                lessons = recent[rng.integers(len(recent))]
+                reader.step(_reader_gradients(policy.reader, _batch(lessons, rng)), now)
+                planner.step(_planner_gradients(policy.planner, lessons, rng), now)
             after_round()
 
 
-def loss_gradient(batch: Lessons, outputs: Array) -> Array:
+def _reader_gradients(reader: Network, batch: Lessons) -> list[Array]:
     """Cross-entropy for the probabilities, and Huber's loss for the quantities."""
     first = batch.gaps.cumsum() - batch.gaps
-    gradient = np.zeros_like(outputs)
 
-    odds = np.exp(outputs[:, head.PEAK].clip(-30, 30))
-    peak = odds / np.repeat(np.add.reduceat(odds.sum(axis=1), first), batch.gaps)[:, None]
-    for row, node, weight in _either_side(first, batch.peak_node, batch.gaps):
-        peak[row, node] -= weight
-    gradient[:, head.PEAK] = 0.5 * peak
+    def loss_gradient(outputs: Array) -> Array:
+        gradient = np.zeros_like(outputs)
+        peak = head.peak_probabilities(outputs, first)
+        below = np.minimum(batch.peak_node.astype(int), batch.gaps * NODE_COUNT - 2)
+        for node in (below, below + 1):
+            peak.flat[first * NODE_COUNT + node] -= 1 - np.abs(batch.peak_node - node)
+        gradient[:, head.PEAK] = 0.5 * peak
+        gradient[:, head.IN_FOCUS] = 0.1 * (expit(outputs[:, head.IN_FOCUS]) - batch.in_focus)
+        left = first + batch.beside
+        errors = (head.facts_of(outputs, left) - batch.facts).clip(-1, 1) * _FACT_WEIGHTS
+        gradient[left, head.FACTS] = gradient[left + 1, head.FACTS] = errors
+        # Tiny gradients turn into denormals, which slow every product that follows.
+        gradient[np.abs(gradient) < 1e-9] = 0
+        return gradient
 
-    in_focus = expit(outputs[:, head.IN_FOCUS])
-    gradient[:, head.IN_FOCUS] = 0.1 * (in_focus - batch.in_focus)
-
-    costs = expected_cost(outputs[:, head.COST], in_focus)
-    chosen = _either_side(first, batch.chosen_node, batch.gaps)
-    error = sum(weight * costs[row, node] for row, node, weight in chosen) - batch.cost
-    for row, node, weight in chosen:
-        gradient[row, head.COST.start + node] += 0.6 * weight * np.nan_to_num(error).clip(-4, 4)
-
-    left = first + batch.beside
-    errors = (head.facts_of(outputs, left) - batch.facts).clip(-1, 1) * (1.5, 0.5, 1, 0.15, 0.2)
-    gradient[left, head.FACTS] = gradient[left + 1, head.FACTS] = errors
-    # Tiny gradients turn into denormals, which slow every product that follows.
-    gradient[np.abs(gradient) < 1e-9] = 0
-    return gradient
+    return network_gradients(reader, batch.rows, loss_gradient)
 
 
-def _either_side(first: Array, nodes: Array, gaps: Array) -> list[tuple[Array, Array, Array]]:
-    """Row, node and weight of the two nodes about each fractional index."""
-    below = np.minimum(nodes.astype(int), gaps * NODE_COUNT - 2)
-    return [
-        (first + index // NODE_COUNT, index % NODE_COUNT, 1 - np.abs(nodes - index))
-        for index in (below, below + 1)
-    ]
+def _planner_gradients(planner: Network, lessons: Lessons, rng: np.random.Generator) -> list[Array]:
+    picked = rng.choice(np.flatnonzero(np.isfinite(lessons.cost)), _BATCH)
+    rows, costs = lessons.move[picked], lessons.cost[picked]
+    return network_gradients(
+        planner, rows, lambda outputs: (expected_cost(rows, outputs) - costs).clip(-4, 4)[:, None]
+    )
 
 
 def _batch(lessons: Lessons, rng: np.random.Generator) -> Lessons:
@@ -112,7 +110,7 @@ def _batch(lessons: Lessons, rng: np.random.Generator) -> Lessons:
         gaps,
         lessons.beside[picked],
         lessons.peak_node[picked],
-        lessons.chosen_node[picked],
+        lessons.move[picked],
         lessons.facts[picked],
         lessons.cost[picked],
     )

@@ -5,6 +5,7 @@ peak would give the answer away.
 """
 
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -12,18 +13,18 @@ import numpy as np
 from autofocus.arrays import Array
 from autofocus.control.belief import BACKLASH_UNIT, LOG_USUAL_RANGE_PX, NODE_COUNT, Beliefs
 from autofocus.control.evidence import Evidence
+from autofocus.control.memory import MOST_RUNS
 from autofocus.control.motor import FAR, NEAR
-from autofocus.control.policy import Policy
+from autofocus.control.policy import Moves, Policy
 from autofocus.training.policy.subjects import Subjects
 from autofocus.training.policy.tables import Library
 from autofocus.training.policy.world import Rig
 
-_SEARCHES_PER_RIG = 4
+_SEARCHES_PER_RIG = MOST_RUNS + 1
 _MOST_DECISIONS = 18
-_EXPLORATION = 0.2
-_COST_OF_FULL_TRAVEL = 0.25
-_LOOK_AHEAD = 0.5
-"""The lambda of TD(lambda)."""
+_EXPLORATION = 0.25
+_LOOK_AHEAD = 0.6
+"""The lambda of Q(lambda)."""
 
 
 @dataclass
@@ -35,7 +36,7 @@ class Lessons:
     gaps: Array
     beside: Array
     peak_node: Array
-    chosen_node: Array
+    move: Array
     facts: Array
     cost: Array
     """NaN where the move was never made."""
@@ -49,14 +50,16 @@ def practise(policy: Policy, library: Library, rig_count: int, seed: int) -> Les
     """Each rig serves a few searches, so that the use of memory is learnt too."""
     rng = np.random.default_rng(seed)
     rigs = [Rig.random(rng) for _ in range(rig_count)]
-    sweeps = library.draw_sweeps(rig_count, rng)
+    outfits = library.draw_outfits(rig_count, rng)
+    # Some rigs serve one search for each `Focuser`, and the rest keep what they learn.
+    forgetful = rng.random(rig_count) < 0.35
     parts = []
     for _ in range(_SEARCHES_PER_RIG):
-        parts += _search(policy, Subjects(rigs, library, sweeps, rng), rng)
-        # A lens keeps its motor, but its softness differs from one subject to the next.
-        fresh = rng.random(rig_count)
-        sweeps = np.where(fresh < 0.8, library.draw_sweeps(rig_count, rng), sweeps)
-        for index in np.flatnonzero(fresh < 0.5):
+        parts += _search(policy, Subjects(rigs, library, outfits, rng), rng)
+        # A lens keeps its motor, but a new aperture or a new kind of subject can soften it.
+        changed = forgetful | (rng.random(rig_count) < 0.3)
+        outfits = np.where(changed, library.draw_outfits(rig_count, rng), outfits)
+        for index in np.flatnonzero(forgetful):
             rigs[index].forget()
     return Lessons.join(parts)
 
@@ -64,22 +67,20 @@ def practise(policy: Policy, library: Library, rig_count: int, seed: int) -> Les
 def _search(policy: Policy, subjects: Subjects, rng: np.random.Generator) -> list[Lessons]:
     rigs = subjects.rigs
     searches = [
-        Evidence(rig.place(focus, rng), rig.memory, rig.tolerance_px, textured=True)
+        Evidence(rig.place(focus, rng), rig.memory, rig.tolerance_px, rig.profiled, textured=True)
         for rig, focus in zip(rigs, subjects.best_position, strict=True)
     ]
     active = np.arange(len(rigs))
-    turns: list[tuple[Array, Lessons, Array]] = []
+    turns: list[tuple[Array, Lessons, Moves]] = []
     while len(active) and len(turns) < _MOST_DECISIONS:
         batch = [searches[index] for index in active]
         for evidence, cues in zip(batch, subjects.cues(active), strict=True):
             evidence.add(cues)
         beliefs = policy.believe(batch)
-        heat = np.where(rng.random(len(active)) < _EXPLORATION, 0.4, 0.02)[beliefs.gaps.owner, None]
-        moves = policy.choose(batch, beliefs, heat * rng.gumbel(size=beliefs.readings.shape))
-        values = np.minimum(moves.costs, moves.stopping_costs)
-        turns.append((active, _lesson(subjects, active, batch, beliefs, moves.nodes), values))
+        moves = policy.choose(batch, beliefs, partial(_whim, rng))
+        turns.append((active, _lesson(subjects, active, batch, beliefs, moves), moves))
         # Carrying on now and then shows what stopping missed.
-        going = (moves.costs < moves.stopping_costs) | (rng.random(len(active)) < 0.08)
+        going = (moves.least_costs < moves.stopping_costs) | (rng.random(len(active)) < 0.08)
         going &= np.isfinite(moves.costs)
         for n in np.flatnonzero(~going & (beliefs.beyond < 0.5)):
             batch[n].teach(beliefs.log_blur_per_step[n], beliefs.backlash_steps[n])
@@ -88,19 +89,30 @@ def _search(policy: Policy, subjects: Subjects, rng: np.random.Generator) -> lis
             moved = rig.drive(evidence.odometer.steps_by(float(moves.distances[n])))
             evidence.odometer.record(moved)
             evidence.note(moved)
-            turns[-1][1].cost[n] = 1 + _COST_OF_FULL_TRAVEL * abs(moved.steps) / rig.gears.travel
+            turns[-1][1].cost[n] = rig.cost_of(moved.steps)
         active = active[going]
-
-    ahead = np.full(len(rigs), np.nan)
-    for active, lesson, values in reversed(turns):
-        lesson.cost += ahead[active]
-        surprise = np.nan_to_num(lesson.cost - values).clip(-3, 3) * (values > 1)
-        ahead[active] = np.minimum(values, 20) + _LOOK_AHEAD * surprise
+    _add_later_costs(turns, len(rigs))
     return [lesson for _, lesson, _ in turns]
 
 
+def _whim(rng: np.random.Generator, owner: Array) -> Array:
+    heat = np.where(rng.random(owner.max(initial=0) + 1) < _EXPLORATION, 0.35, 0.03)
+    return np.asarray(heat[owner] * rng.gumbel(size=len(owner)))
+
+
+def _add_later_costs(turns: list[tuple[Array, Lessons, Moves]], count: int) -> None:
+    """Q(lambda) with off-policy corrections (Harutyunyan et al. 2016), so whims cost nothing."""
+    ahead = np.full(count, np.nan)
+    for active, lesson, moves in reversed(turns):
+        lesson.cost += ahead[active]
+        surprise = np.nan_to_num(lesson.cost - moves.costs).clip(-3, 3)
+        going_on = moves.least_costs + _LOOK_AHEAD * surprise
+        stops = moves.stopping_costs <= moves.least_costs
+        ahead[active] = np.minimum(np.where(stops, moves.stopping_costs, going_on), 20)
+
+
 def _lesson(
-    subjects: Subjects, active: Array, batch: list[Evidence], beliefs: Beliefs, chosen: Array
+    subjects: Subjects, active: Array, batch: list[Evidence], beliefs: Beliefs, moves: Moves
 ) -> Lessons:
     gaps, rigs = beliefs.gaps, [subjects.rigs[index] for index in active]
     reading, position, near_loss, far_loss, travel, backlash, range_px = np.array(
@@ -137,7 +149,7 @@ def _lesson(
         gaps=np.bincount(gaps.owner),
         beside=gaps.beside - gaps.first,
         peak_node=np.maximum(beliefs.node_at(target - 0.01, each) - gaps.first * NODE_COUNT, 0),
-        chosen_node=np.maximum(chosen - gaps.first * NODE_COUNT, 0),
+        move=moves.rows,
         facts=np.column_stack(facts).astype(np.float32),
         cost=np.full(len(active), np.nan),
     )

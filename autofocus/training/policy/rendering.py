@@ -43,30 +43,49 @@ def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
-def random_optics(rng: np.random.Generator) -> Renderer:
-    f_number = log_uniform(rng, 2, 16)
-    spherical_um = rng.normal(0, 0.25) * min(2.8 / f_number, 1) * (rng.random() < 0.7)
-    return Renderer(Lens(50, f_number, spherical_um=(spherical_um,) * 3), _SENSOR, LiveView())
+@dataclass(frozen=True)
+class Outfit:
+    """A lens, a body and a habit of use: what the sweeps of one camera have in common."""
+
+    transfers: Array
+    view: LiveView
+    noise: Array
+    quality: int
+    relief_px: float
+    """The usual depth of a surface. Close-ups have more."""
+    breathing: float
+
+    @classmethod
+    def random(cls, rng: np.random.Generator) -> "Outfit":
+        f_number = log_uniform(rng, 2, 16)
+        spherical_um = rng.normal(0, 0.25) * min(2.8 / f_number, 1) * (rng.random() < 0.7)
+        optics = Renderer(Lens(50, f_number, spherical_um=(spherical_um,) * 3), _SENSOR, LiveView())
+        return cls(
+            _transfers(optics, rng),
+            LiveView(contrast=round(rng.uniform(0, 0.8), 1), sharpening=_sometimes(rng, 0.6, 1.8)),
+            _noise(rng),
+            75 if rng.random() < 0.7 else int(rng.integers(40, 96)),
+            log_uniform(rng, 2.5, 18),
+            _sometimes(rng, 0.75, 0.6),
+        )
 
 
 def render_sweep(
-    photos: Sequence[Array], optics: Renderer, rng: np.random.Generator
+    photos: Sequence[Array], outfit: Outfit, rng: np.random.Generator
 ) -> RenderedSweep:
-    transfers = _transfers(optics, rng)
-    texture, lit = _texture(photos, rng), rng.random() < 0.13
-    layers = [_Layer.of(_with_lights(texture, rng) if lit else texture, _relief(rng), transfers)]
-    if rng.random() < (0.2 if lit else 0.55):
+    transfers, view, noise = outfit.transfers, outfit.view, outfit.noise
+    texture, lit = _texture(photos, rng), rng.random() < 0.12
+    texture = _with_lights(texture, rng) if lit else texture
+    layers = [_Layer.of(texture, _relief(outfit, rng), transfers)]
+    if rng.random() < (0.25 if lit else 0.62):
         cover = _cover(rng)
-        depth_px = _relief(rng) + rng.choice([-1, 1]) * log_uniform(rng, 2, 40)
+        depth_px = _relief(outfit, rng) + rng.choice([-1, 1]) * log_uniform(rng, 3, 45)
         layers += [
             _Layer.of(picture, depth_px, transfers)
             for picture in (cover, cover * _texture(photos, rng))
         ]
     focus_px = _focus_settings([layer.depths_px[[0, -1]] for layer in layers[:2]])
-    view = LiveView(contrast=round(rng.uniform(0, 0.8), 1), sharpening=_sometimes(rng, 0.7, 1.8))
-    noise = _noise(rng)
-    quality = 75 if rng.random() < 0.7 else int(rng.integers(40, 96))
-    windows = _windows(focus_px, rng)
+    windows = _windows(focus_px, outfit.breathing, rng)
 
     jpegs, sharpness = [], []
     for frame, setting_px in enumerate(focus_px):
@@ -80,7 +99,7 @@ def render_sweep(
         down, across = rng.integers(SIDE_PX, size=2)
         noisy = clean + noise[down : down + SIDE_PX, across : across + SIDE_PX]
         pixels = np.rint(noisy).clip(0, 255).astype(np.uint8)[..., None]
-        jpegs.append(simplejpeg.encode_jpeg(pixels, quality, "GRAY", "Gray"))
+        jpegs.append(simplejpeg.encode_jpeg(pixels, outfit.quality, "GRAY", "Gray"))
     if rng.random() < 0.15:
         windows[..., :2] += np.rint(rng.normal(0, rng.uniform(1, 3), (len(focus_px), 2))).astype(
             int
@@ -147,7 +166,7 @@ def _transfers(optics: Renderer, rng: np.random.Generator) -> Array:
     radius = np.hypot(axis[:, None], axis)
     radii = np.linspace(0, HIGHEST_CYCLES_PER_PX, 768)
     rings = np.rint(radius / radii[1]).astype(int)
-    base_px = 0.25 + (log_uniform(rng, 0.1, 1.6) if rng.random() < 0.55 else 0)
+    base_px = 0.25 + (log_uniform(rng, 0.12, 1.1) if rng.random() < 0.7 else 0)
     rim = [_sometimes(rng, 0.5, 0.2) for _ in range(2)]
     soft_px2 = base_px**2 + (np.where(_BLURS_PX < 0, *rim) * _BLURS_PX)[:, None] ** 2
     halo = _sometimes(rng, 0.3, 0.5)
@@ -196,12 +215,12 @@ def _with_lights(grey: Array, rng: np.random.Generator) -> Array:
     return np.asarray(grey * log_uniform(rng, 0.01, 1) + 0.004 + lights)
 
 
-def _relief(rng: np.random.Generator) -> Array:
+def _relief(outfit: Outfit, rng: np.random.Generator) -> Array:
     """Depth across a surface, in pixels of blur: flat, slanted or lumpy."""
-    if rng.random() < 0.4:
+    if rng.random() < 0.25:
         return np.zeros((SIDE_PX, SIDE_PX))
     field = _smooth_field(rng, int(rng.choice([2, 2, 3, 5, 9])))
-    return np.asarray(field / np.ptp(field) * log_uniform(rng, 1, 24))
+    return np.asarray(field / np.ptp(field) * outfit.relief_px * log_uniform(rng, 0.4, 2.5))
 
 
 def _cover(rng: np.random.Generator) -> Array:
@@ -209,7 +228,7 @@ def _cover(rng: np.random.Generator) -> Array:
     field = _smooth_field(rng, int(rng.choice([2, 3, 4, 6, 12])))
     if rng.random() < 0.15:
         field = -np.abs(field)
-    outline = (field > np.quantile(field, rng.uniform(0.35, 0.75))).astype(np.float32)
+    outline = (field > np.quantile(field, rng.uniform(0.25, 0.8))).astype(np.float32)
     return np.asarray(ndimage.gaussian_filter(outline, 0.4))
 
 
@@ -229,13 +248,13 @@ def _noise(rng: np.random.Generator) -> Array:
     )
 
 
-def _windows(focus_px: Array, rng: np.random.Generator) -> Array:
+def _windows(focus_px: Array, breathing: float, rng: np.random.Generator) -> Array:
     windows = np.empty((WINDOWS_PER_SWEEP, len(focus_px), 4), int)
     corners = np.array([[0, 0], [0, 1], [1, 0], [1, 1], [0.5, 0.5]])
     for window, corner in zip(windows, corners, strict=True):
         side = 128 if rng.random() < 0.7 else log_uniform(rng, 48, 220)
         size = np.clip(side * (1 if side == 128 else rng.uniform(0.7, 1.3, 2)), 48, 224)
-        drift = rng.normal(0, _sometimes(rng, 0.7, 0.6), 2) * 25 * np.tanh(focus_px / 25)[:, None]
+        drift = rng.normal(0, breathing, 2) * 25 * np.tanh(focus_px / 25)[:, None]
         window[:, :2] = 14 + corner * (SIDE_PX - 28 - size) + drift
         window[:, 2:] = size // 8 * 8
     return windows

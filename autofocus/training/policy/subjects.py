@@ -13,28 +13,36 @@ _INDISTINGUISHABLE = np.log(0.982)
 _SOFT = np.log(0.74)
 _OUT_OF_RANGE = np.log(0.8)
 
+# How much each cue varies as a photograph shakes by two pixels, measured in the simulator.
+_SHAKE = np.full(cue.CUE_COUNT, 0.06)
+_SHAKE[[cue.SHARPNESS, cue.LEVEL, cue.SIZE, cue.BLUR, cue.UNEVENNESS]] = 0.04, 0.01, 0, 0.025, 0.02
+_SHAKE[cue.RINGS] = 0.025 + 0.12 * 0.6 ** np.arange(cue.RING_COUNT)
+
 
 class Subjects:
     """Arrays have one row a rig and, where they have columns, one for each of its stations."""
 
     def __init__(
-        self, rigs: list[Rig], library: Library, sweeps: Array, rng: np.random.Generator
+        self, rigs: list[Rig], library: Library, outfits: Array, rng: np.random.Generator
     ) -> None:
         self.rigs, self._library, self._rng = rigs, library, rng
         count = len(rigs)
         self.best_position, self.beyond = np.empty(count), np.empty(count, bool)
         self._in_focus, self._soft = np.zeros((2, count, MOST_STATIONS), bool)
-        self._rows, self._defocus_px, self._rough = np.zeros((3, count, MOST_STATIONS))
+        self._rows, self._defocus_px = np.zeros((2, count, MOST_STATIONS))
+        self._rough, self._misread = np.zeros((2, count, MOST_STATIONS))
         self._noise = np.zeros((count, cue.CUE_COUNT))
         self._softness_px = np.full(count, np.nan)
-        for index, (rig, sweep) in enumerate(zip(rigs, sweeps, strict=True)):
-            table, first_row = library.draw_table(sweep, rng, plain=rig.tolerance_px is not None)
+        for index, (rig, outfit) in enumerate(zip(rigs, outfits, strict=True)):
+            table, first_row = library.draw_table(outfit, rng, plain=rig.tolerance_px is not None)
             self._set_up(index, table, first_row)
         self._spacing = np.array([rig.stations[1] for rig in rigs])
         self._last = np.array([len(rig.stations) - 1 for rig in rigs])
         self._bias = np.array([rig.bias for rig in rigs])
-        self._sign_strength = np.array([rig.sign_strength for rig in rigs])
-        self._sign_error = rng.normal(size=count)
+        self._sign = np.array([rig.sign for rig in rigs])
+        # Some scenes' colours fool the sign altogether: always one way, or always wrongly.
+        self._sign_error = rng.normal(size=count) * np.where(rng.random(count) < 0.1, 4, 1)
+        self._sign_gain = np.where(rng.random(count) < 0.03, -1, rng.uniform(0.2, 1.8, count))
         self._flicker = np.exp(rng.uniform(-4.6, -1.2, count)) * (rng.random(count) < 0.1)
 
     def in_focus(self, rigs: Array, positions: Array) -> Array:
@@ -52,11 +60,12 @@ class Subjects:
         jitter = self._noise[rigs] * rng.normal(size=cues.shape)
         exposure = self._flicker[rigs] * rng.normal(size=count)
         gain = self._rough[where] + jitter[:, cue.SHARPNESS] + exposure * rng.normal(0, 0.25, count)
-        cues[:, cue.LEVEL] += exposure
+        cues[:, cue.LEVEL] += exposure + jitter[:, cue.LEVEL]
+        cues[:, cue.UNEVENNESS] += jitter[:, cue.UNEVENNESS]
         cues[:, cue.SHARPNESS] += gain
-        cues[:, cue.CELLS] += gain[:, None]
+        cues[:, cue.CELLS] += gain[:, None] + jitter[:, cue.CELLS]
         cues[:, cue.RINGS] += np.outer(gain, 1 + RING_TILT / 2) + jitter[:, cue.RINGS]
-        cues[:, cue.BLUR] += jitter[:, cue.BLUR]
+        cues[:, cue.BLUR] += jitter[:, cue.BLUR] + self._misread[where]
         faithful = self._faithful_blur(rigs, self._defocus_px[where])
         cues[:, cue.BLUR] = np.where(np.isnan(faithful), cues[:, cue.BLUR], faithful)
         cues[:, cue.LPMR] = self._lpmr(rigs, self._defocus_px[where])
@@ -68,19 +77,18 @@ class Subjects:
     def _faithful_blur(self, rigs: Array, defocus_px: Array) -> Array:
         """The blur cue of a profile made for the lens; NaN for rigs without one."""
         blur_px = np.minimum(np.hypot(defocus_px, self._softness_px[rigs]), 36)
-        error_px = np.hypot(0.12, 0.012 * blur_px + 0.15 * np.maximum(blur_px - 16, 0))
+        error_px = np.hypot(0.12, 0.012 * blur_px + 0.22 * np.maximum(blur_px - 15, 0))
         blur_px += error_px * self._rng.standard_t(4, len(rigs))
         return np.asarray(np.log1p(blur_px.clip(0.25, 40)))
 
     def _lpmr(self, rigs: Array, defocus_px: Array) -> Array:
         """Calibrated log odds have twice their mean as variance. A scene's errors persist."""
-        mean = (
-            self._sign_strength[rigs]
-            * np.tanh(abs(defocus_px) / 1.5)
-            / (1 + (defocus_px / 14) ** 2)
-        )
-        error = 0.6 * self._sign_error[rigs] + 0.8 * self._rng.normal(size=len(rigs))
-        return np.asarray(np.clip(np.sign(defocus_px) * mean + np.sqrt(2.6 * mean) * error, -6, 6))
+        strength, onset_px, boldness = self._sign[rigs].T
+        mean = strength * np.tanh(abs(defocus_px) / onset_px) / (1 + (defocus_px / 14) ** 4)
+        error = 0.7 * self._sign_error[rigs] + 0.7 * self._rng.normal(size=len(rigs))
+        signal = np.sign(defocus_px) * mean * self._sign_gain[rigs]
+        lpmr = signal + np.sqrt(2 * mean + 0.2 * strength) * error
+        return np.asarray(np.clip(boldness * lpmr, -6, 6))
 
     def _set_up(self, index: int, table: Table, first_row: int) -> None:
         rig, rng = self.rigs[index], self._rng
@@ -90,13 +98,14 @@ class Subjects:
         setting_px = surfaces_px[0] - defocus_px
         self._defocus_px[used] = defocus_px
         self._rows[used] = first_row + table.row_at(side * setting_px)
-        if rig.faithful and len(surfaces_px) == 1 and not table.misleads:
-            self._softness_px[index] = 0.7 * table.sharpest_blur_px
+        if rig.faithful and table.lopsidedness < 1 and not table.misleads:
+            self._softness_px[index] = 0.55 * table.sharpest_blur_px
         if rig.detent > 1:
-            # A recorded sweep's frames differ in sharpness for reasons other than focus.
-            self._rough[used] = rng.normal(0, log_uniform(rng, 0.003, 0.04), len(setting_px))
+            self._rough[used] = rng.normal(0, rig.roughness, len(setting_px))
+            self._misread[used] = rng.normal(0, log_uniform(rng, 0.005, 0.04), len(setting_px))
         else:
-            self._noise[index] = rng.random() * table.noise
+            shake = log_uniform(rng, 0.3, 2.2) * (rng.random() < 0.16)
+            self._noise[index] = np.hypot(rng.random() * table.noise, shake * _SHAKE)
 
         sharpness = np.interp(side * setting_px, table.fine_px, table.sharpness) + self._rough[used]
         peak = np.interp(side * surfaces_px[0], table.fine_px, table.sharpness)

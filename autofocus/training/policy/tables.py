@@ -12,8 +12,8 @@ from scipy.signal import find_peaks
 
 from autofocus.arrays import Array
 from autofocus.control import cues as cue
-from autofocus.control.checks import LEAST_PEAK
 from autofocus.control.gaps import FILTER_COUNT, spectrum_shape
+from autofocus.control.stopping import LEAST_PEAK
 from autofocus.estimation.estimator import Estimator
 from autofocus.region import Region
 from autofocus.training.ama import Task, learn_filters
@@ -61,6 +61,14 @@ class Table:
         return bool(np.mean(np.expm1(self.cues[plain, cue.BLUR]) < 0.55 * blurs_px[plain]) > 0.3)
 
     @cached_property
+    def has_decoy(self) -> bool:
+        """Whether a faint surface, far from the subject, makes the region read as sharp."""
+        dull = np.interp(self.focus_px, self.fine_px, self.sharpness) < LEAST_PEAK
+        blurs = self.cues[:, cue.BLUR]
+        away = abs(self.focus_px - self.surfaces_px[0]) > 6
+        return bool(np.any(dull & away & (blurs < np.log1p(self.sharpest_blur_px + 1))))
+
+    @cached_property
     def interest(self) -> float:
         """How often to practise on it. Lopsided and misleading peaks teach the most.
 
@@ -70,7 +78,9 @@ class Table:
         in_a_dip = np.interp(self.surfaces_px, self.focus_px, seen).max() < seen.max() + _LEAST_DIP
         lessons = (1 + self.lopsidedness) * min(len(self.surfaces_px), 1.5)
         softness = 1 + min((self.sharpest_blur_px / 3.2) ** 6, 9)
-        return float(lessons * (6 if in_a_dip else 1 + self.misleads) / softness)
+        return float(
+            lessons * (2.5 if in_a_dip else 1 + max(self.misleads, self.has_decoy)) / softness
+        )
 
     def row_at(self, focus_px: Array) -> Array:
         """Fractional rows, kept clear of the ends that interpolation needs."""
@@ -79,27 +89,31 @@ class Table:
 
 
 class Library:
-    """Every table, grouped by the sweep that it came from, and so by lens."""
+    """Every table, grouped by the outfit that it was taken with."""
 
-    def __init__(self, sweeps: list[list[Table]]) -> None:
-        self.sweeps = [tables for tables in sweeps if tables]
-        tables = [table for sweep in self.sweeps for table in sweep]
+    def __init__(self, outfits: list[list[Table]]) -> None:
+        self.outfits = [tables for tables in outfits if tables]
+        tables = [table for outfit in self.outfits for table in outfit]
         self._cues = np.concatenate([table.cues for table in tables])
         first_rows = accumulate((len(table.cues) for table in tables), initial=0)
-        self._first_rows = [[next(first_rows) for _ in sweep] for sweep in self.sweeps]
-        self._interest = np.cumsum([sum(t.interest for t in sweep) for sweep in self.sweeps])
+        self._first_rows = [[next(first_rows) for _ in outfit] for outfit in self.outfits]
+        self._odds = {
+            plain: [
+                list(accumulate(t.interest / (1 + 8 * plain * t.lopsidedness) for t in outfit))
+                for outfit in self.outfits
+            ]
+            for plain in (False, True)
+        }
+        self._interest = np.cumsum([odds[-1] for odds in self._odds[False]])
 
-    def draw_sweeps(self, count: int, rng: np.random.Generator) -> Array:
+    def draw_outfits(self, count: int, rng: np.random.Generator) -> Array:
         return np.asarray(self._interest.searchsorted(rng.random(count) * self._interest[-1]))
 
-    def draw_table(self, sweep: int, rng: np.random.Generator, plain: bool) -> tuple[Table, int]:
-        """One of a sweep's tables, and its first row. `plain` favours those with one clean peak."""
-        tables = self.sweeps[sweep]
-        odds = list(
-            accumulate(table.interest / (1 + 5 * plain * table.lopsidedness) for table in tables)
-        )
+    def draw_table(self, outfit: int, rng: np.random.Generator, plain: bool) -> tuple[Table, int]:
+        """A table and its first row. `plain` favours those with one clean peak."""
+        odds = self._odds[plain][outfit]
         index = bisect(odds, rng.random() * odds[-1])
-        return tables[index], self._first_rows[sweep][index]
+        return self.outfits[outfit][index], self._first_rows[outfit][index]
 
     def at(self, rows: Array) -> Array:
         """The cues at fractional rows, by Catmull-Rom interpolation."""

@@ -1,6 +1,7 @@
 """Random lenses and motors for the search to practise on."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,15 @@ from autofocus.training.policy.rendering import log_uniform
 
 MOST_STATIONS = 401
 RING_TILT = np.linspace(-1, 1, cue.RING_COUNT)
+
+
+class SignCue(NamedTuple):
+    strength: float
+    """The mean LPMR toward the right side, where it is greatest."""
+    onset_px: float
+    """The blur at which it has most of that strength."""
+    boldness: float
+    """What a profile makes of the true log odds: 1 if it is calibrated."""
 
 
 @dataclass
@@ -30,15 +40,19 @@ class Rig:
     told: Motor
     memory: LensMemory
     tolerance_px: float | None
-    sign_strength: float
+    sign: SignCue
+    profiled: bool
     faithful: bool
     """Whether the profile fits the lens, so that a frame's blur is right to a few per cent."""
     mirrored: bool
     bias: Array
+    roughness: float
+    """How much a recorded sweep's frames differ in log sharpness, for reasons other than focus."""
 
     @classmethod
     def random(cls, rng: np.random.Generator) -> "Rig":
-        calibrated = rng.random() < 0.27
+        calibrated = rng.random() < 0.3
+        profiled = calibrated and rng.random() < 0.72
         range_px = log_uniform(rng, 12, 90) if calibrated else log_uniform(rng, 8, 100)
         if (draw := rng.random()) < 0.04:
             range_px = log_uniform(rng, 100, 240)
@@ -55,8 +69,10 @@ class Rig:
         told, backlash = _knowledge(rng, travel, min_step, calibrated, detent > 1)
         setting_px = range_px * _focus_curve(rng, frames, calibrated, uneven=detent > 1)
         memory = LensMemory()
-        if told.backlash is not None and rng.random() < (0.75 if calibrated else 0.3):
-            error = 0.025 if calibrated and rng.random() < 0.88 else 0.2
+        # Without a profile, only a measured lens is given a tolerance.
+        chance = 0.75 if profiled else 1 if calibrated else 0.3
+        if told.backlash is not None and rng.random() < chance:
+            error = (0.025 if profiled else 0.08) if calibrated and rng.random() < 0.9 else 0.2
             halves = np.diff(np.interp([0, frames / 2, frames], np.arange(frames + 1), setting_px))
             memory = LensMemory(
                 log_blur_per_step=np.log(range_px / travel) + rng.normal(0, error),
@@ -77,11 +93,21 @@ class Rig:
             told,
             memory,
             (0.48 if rng.random() < 0.8 else rng.uniform(0.4, 1.1)) if calibrated else None,
-            log_uniform(rng, 0.2, 2.5) if rng.random() < (0.8 if calibrated else 0.2) else 0.0,
-            calibrated and rng.random() < 0.85,
+            SignCue(
+                log_uniform(rng, 0.4, 4) * (rng.random() < (0.85 if profiled else 0.22)),
+                log_uniform(rng, 1, 5),
+                log_uniform(rng, 0.45, 1.3),
+            ),
+            profiled,
+            profiled and rng.random() < 0.94,
             rng.random() < 0.5,
             bias,
+            log_uniform(rng, 0.003, 0.04) * (detent > 1),
         )
+
+    def cost_of(self, steps: int) -> float:
+        """In moves. A fine motor is a real lens's, whose travel takes most of a search's time."""
+        return 1 + (2.5 if self.tolerance_px else 0.25) * abs(steps) / self.gears.travel
 
     def forget(self) -> None:
         """Keep only what was measured, as if for a new `Focuser`."""

@@ -1,0 +1,35 @@
+"""How far the picture slid between two frames, whatever focus did to it."""
+
+import numpy as np
+
+from autofocus.arrays import Array
+from autofocus.control.cues import luminance
+
+_BLOCK_PX = 8
+
+
+def slide_px(before: Array, after: Array) -> float:
+    """By least squares, after Lucas & Kanade (1981).
+
+    Breathing, blur and exposure are fitted too, so that none of them passes for motion.
+    """
+    if before.shape != after.shape:
+        return 0.0
+    before, after = _coarse(before), _coarse(after)
+    mean = (before + after) / 2
+    down, across = np.gradient(mean)
+    rows, columns = (np.linspace(-1, 1, side) * side for side in mean.shape)
+    breathing = down * rows[:, None] + across * columns
+    blur = np.gradient(down, axis=0) + np.gradient(across, axis=1)
+    terms = np.reshape([down, across, breathing, blur, mean, np.ones_like(mean)], (6, -1))
+    shift = np.linalg.lstsq(terms.T, (after - before).ravel())[0][:2]
+    return float(np.hypot(*shift) * _BLOCK_PX)
+
+
+def _coarse(pixels: Array) -> Array:
+    """The frame in blocks so large that a few pixels of blur or motion change them linearly."""
+    grey = luminance(pixels[::2, ::2])
+    half = _BLOCK_PX // 2
+    rows, columns = (side // half for side in grey.shape)
+    blocks = grey[: rows * half, : columns * half].reshape(rows, half, columns, half)
+    return np.asarray(blocks.sum(axis=1).sum(axis=2) / half**2)
