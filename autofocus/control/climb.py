@@ -24,7 +24,7 @@ _MOST_REVERSED_CONTRAST = 0.08
 def is_suspect(evidence: Evidence, sample: Sample) -> bool:
     """Whether a peak here may be a lesser one, or misplaced by a blur that was misread."""
     cues = sample.cues
-    faint = cue.edge_levels(cues) < _FAINT_LEVELS and not evidence.profiled
+    faint = cue.edge_levels(cues) < _FAINT_LEVELS and not evidence.tolerance_px
     soft = cues[cue.BLUR] > (_SOFT_FOR_A_TOLERANCE if evidence.tolerance_px else _SOFT)
     return faint or soft or cue.pattern_contrast(cues) > 0
 

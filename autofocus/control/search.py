@@ -212,7 +212,7 @@ class Search:
     def _look(self) -> Routine[None]:
         seen, evidence = (yield from self.pace.look()), self.evidence
         evidence.add(self.measure(seen.pixels), seen.shrunk_by)
-        if self.frames and evidence.profiled:
+        if self.frames and evidence.tolerance_px:
             last, pixels = self.frames[-1]
             distance = evidence.odometer.reading - last.reading
             evidence.note_slide(slide_px(pixels, seen.pixels), distance)

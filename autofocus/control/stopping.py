@@ -93,7 +93,7 @@ def _too_soon(evidence: Evidence, in_focus: float) -> bool:
 def _is_easy(evidence: Evidence) -> bool:
     """Here the policy is right more often than it thinks, having practised on worse."""
     sharp = bool(evidence.samples[-1].cues[cue.BLUR] <= _FAIRLY_SHARP)
-    return sharp and evidence.profiled and evidence.odometer.homed and evidence.shaking is False
+    return sharp and evidence.odometer.homed and evidence.shaking is False
 
 
 def _care(evidence: Evidence) -> float:

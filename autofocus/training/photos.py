@@ -1,5 +1,6 @@
 """Photographs as scenes."""
 
+from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +13,15 @@ from autofocus.optics.colour import linear_from_srgb
 
 SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp")
 
+MOST_PHOTOS = 150
+"""Each takes 8 MB. A larger folder is sampled evenly."""
+
 LONGEST_SIDE_PX = 1024
 """Larger photographs are shrunk, which also shrinks the blur of the lens that took them."""
 
 
 def load_photos(folder: Path | str) -> list[Array]:
-    """Every picture in a flat folder, in name order, as linear RGB float32 from 0 to 1."""
+    """The pictures in a flat folder, in name order, as linear RGB float32 from 0 to 1."""
     folder = Path(folder)
     if not folder.is_dir():
         raise BadInput(f"{folder} is not a folder. Give a folder of sharp photographs.")
@@ -31,7 +35,7 @@ def load_photos(folder: Path | str) -> list[Array]:
             f"{folder} holds no photographs ({', '.join(SUFFIXES)}). "
             "Give the folder that holds the files themselves."
         )
-    return [load_photo(path) for path in paths]
+    return [load_photo(path) for path in paths[:: ceil(len(paths) / MOST_PHOTOS)]]
 
 
 def load_photo(path: Path) -> Array:
