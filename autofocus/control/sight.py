@@ -32,9 +32,8 @@ def shrunk(seen: Seen, longest_px: float) -> Seen:
 
 def cues_of_each(estimator: Estimator, regions: Sequence[Region], pixels: Array) -> list[Array]:
     estimate = estimator.estimate(pixels, regions)
-    height_px, width_px = pixels.shape[:2]
     return [
-        _cues(pixels[region.pixels(height_px, width_px, cue.LEAST_REGION_PX)], blur, lpmr)
+        _cues(grey_of(region, pixels), blur, lpmr)
         for region, blur, lpmr in zip(regions, estimate.blur, estimate.lpmr, strict=True)
     ]
 
@@ -59,10 +58,10 @@ def cues_of_lights(region: Region, pixels: Array) -> Array:
 
 
 def grey_of(region: Region, pixels: Array) -> Array:
-    return cue.luminance(pixels[region.pixels(*pixels.shape[:2], cue.LEAST_REGION_PX)])
+    height_px, width_px = pixels.shape[:2]
+    return cue.luminance(pixels[region.pixels(height_px, width_px, cue.LEAST_REGION_PX)])
 
 
-def _cues(patch: Array, blur_px: float, lpmr: float) -> Array:
-    grey = cue.luminance(patch)
+def _cues(grey: Array, blur_px: float, lpmr: float) -> Array:
     lamps = as_lamps(grey)
     return cue.patch_cues(*lamps, 0.0) if lamps else cue.patch_cues(grey, blur_px, lpmr)
