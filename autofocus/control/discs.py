@@ -17,7 +17,7 @@ _SMALLER = log(1.15)
 
 def has_grown_discs(greys: Sequence[Array]) -> bool:
     """Whether the last frame shows discs that an earlier one shows smaller. Dots do not shrink."""
-    if not _shows_discs(greys[-1]):
+    if not (greys and _shows_discs(greys[-1])):
         return False
     *earlier, now = map(log_compactness, greys)
     return max(earlier, default=now) > now + _SMALLER

@@ -163,3 +163,9 @@ def test_a_sign_that_is_sure_and_always_the_same_is_overruled(start, monkeypatch
         af.Estimator, "estimate", lambda *given: replace(e := estimate(*given), lpmr=0 * e.lpmr - 6)
     )
     assert_focused(camera, focuser.focus(CENTRE))
+
+
+@pytest.mark.parametrize("start", [5000, 6000])
+def test_auto_may_be_settled_by_its_survey_alone(start):
+    camera, focuser = rig(photo_scene(picture(size=WIDE), 1.2, size=WIDE), start)
+    assert_focused(camera, focuser.focus("auto"))
