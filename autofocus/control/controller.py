@@ -72,7 +72,8 @@ class Controller:
             reason = yield from search.run()
             region = max(regions, key=lambda region: region.weight)
             alone = len(regions) == 1
-        if reason is None and has_grown_discs([grey_of(region, p) for _, p in search.frames]):
+        frames = [pixels for _, pixels in search.frames]
+        if reason is None and has_grown_discs(frames, partial(grey_of, region)):
             reason = yield from self._shrink_discs(region, search)
         elif reason is None and alone:
             region, reason = yield from self._prefer_nearer(region, search)

@@ -36,7 +36,7 @@ def patch_cues(patch: Array, blur_px: float, lpmr: float) -> Array:
     grey = luminance(patch)
     level = float(grey.mean()) + 2.0
     fine = _cell_energies(grey) + _FLOOR_LEVELS2 / CELLS_ACROSS**2
-    coarse = _cell_energies(_shrink_by_4(grey)) + _FLOOR_LEVELS2 / CELLS_ACROSS**2
+    coarse = _cell_energies(shrink_by_4(grey)) + _FLOOR_LEVELS2 / CELLS_ACROSS**2
     # Where part of the region is sharp and part is not, this ratio spreads.
     fineness, share = np.log(fine / coarse), coarse / coarse.sum()
     mean_fineness = share @ fineness
@@ -112,7 +112,7 @@ def _cell_energies(grey: Array) -> Array:
     return cells
 
 
-def _shrink_by_4(grey: Array) -> Array:
+def shrink_by_4(grey: Array) -> Array:
     rows, columns = (length // 4 for length in grey.shape)
     blocks = grey[: 4 * rows, : 4 * columns].reshape(rows, 4, columns, 4)
     return np.asarray(blocks.sum(axis=1) @ np.full(4, 1 / 16, np.float32))

@@ -1,12 +1,12 @@
 """Lights before a lit scene, whose discs can hold more edge than the scene does in focus."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import log
 
 import numpy as np
-from scipy import ndimage
 
 from autofocus.arrays import Array
+from autofocus.control.lights import bright_blobs
 
 _LEAST_RISE = 70
 _LEAST_DISCS = 2
@@ -15,11 +15,11 @@ _ALIKE = 1.5
 _SMALLER = log(1.15)
 
 
-def has_grown_discs(greys: Sequence[Array]) -> bool:
+def has_grown_discs(frames: Sequence[Array], grey_of: Callable[[Array], Array]) -> bool:
     """Whether the last frame shows discs that an earlier one shows smaller. Dots do not shrink."""
-    if not (greys and _shows_discs(greys[-1])):
+    if not (frames and _shows_discs(grey_of(frames[-1]))):
         return False
-    *earlier, now = map(log_compactness, greys)
+    *earlier, now = (log_compactness(grey_of(frame)) for frame in frames)
     return max(earlier, default=now) > now + _SMALLER
 
 
@@ -28,10 +28,8 @@ def _shows_discs(grey: Array) -> bool:
     ground, brightest = _levels(grey)
     if brightest - ground < _LEAST_RISE:
         return False
-    blobs, _ = ndimage.label(grey > (ground + brightest) / 2)
-    areas = np.bincount(blobs.ravel())[1:]
-    sides = np.array([max(s.stop - s.start for s in box) for box in ndimage.find_objects(blobs)])
-    usual, fills = np.median(areas), areas / sides**2
+    _, areas, fills = bright_blobs(grey, ground, brightest)
+    usual = np.median(areas)
     discs = (fills > 0.6) & (areas < _ALIKE * usual) & (areas > usual / _ALIKE)
     return bool(usual >= _LEAST_AREA_PX and discs.sum() >= max(_LEAST_DISCS, 0.55 * len(areas)))
 

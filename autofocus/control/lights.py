@@ -28,15 +28,12 @@ def as_lamps(grey: Array) -> tuple[Array, float] | None:
     ]
     if brightest < 2 * _DARK or ground > _DARK or lighter - darkest > _FLAT:
         return None
-    blobs, count = ndimage.label(grey > (ground + brightest) / 2)
-    areas = np.bincount(blobs.ravel())[1:]
-    boxes = np.array([[s.stop - s.start for s in box] for box in ndimage.find_objects(blobs)])
-    fills = areas / boxes.max(axis=1) ** 2
+    blobs, areas, fills = bright_blobs(grey, ground, brightest)
     round_ = (areas <= _POINT_AREA_PX) | ((fills > 0.62) & (fills < 0.9))
     # A lit texture has light between its highlights, and lamps in the dark have none.
     glow = np.maximum(grey - ground - _GLOW, 0)
     lamps = glow * ndimage.binary_dilation(blobs, iterations=2)
-    if round_.sum() < max(2, 0.4 * count) or lamps.sum() < 0.85 * glow.sum():
+    if round_.sum() < max(2, 0.4 * len(areas)) or lamps.sum() < 0.85 * glow.sum():
         return None
     # Counting light and not pixels gives the size to a fraction of a pixel.
     typical_px = np.average(areas[round_], weights=areas[round_])
@@ -46,3 +43,11 @@ def as_lamps(grey: Array) -> tuple[Array, float] | None:
         # A lamp's flux is fixed, so a smaller disc is really a brighter one.
         grey = grey + lamps * (max(_UNCLIPS_AT_PX / diameter_px, 1) ** 1.2 - 1)
     return grey, max(diameter_px - 0.5, _POINT_PX)
+
+
+def bright_blobs(grey: Array, ground: float, brightest: float) -> tuple[Array, Array, Array]:
+    """What rises past halfway: its labels, each blob's area, and how much of a square it fills."""
+    blobs, _ = ndimage.label(grey > (ground + brightest) / 2)
+    areas = np.bincount(blobs.ravel())[1:]
+    sides = np.array([max(s.stop - s.start for s in box) for box in ndimage.find_objects(blobs)])
+    return blobs, areas, areas / sides**2

@@ -3,7 +3,7 @@
 import numpy as np
 
 from autofocus.arrays import Array
-from autofocus.control.cues import luminance
+from autofocus.control.cues import luminance, shrink_by_4
 
 _BLOCK_PX = 8
 
@@ -28,8 +28,4 @@ def slide_px(before: Array, after: Array) -> float:
 
 def _coarse(pixels: Array) -> Array:
     """The frame in blocks so large that a few pixels of blur or motion change them linearly."""
-    grey = luminance(pixels[::2, ::2])
-    half = _BLOCK_PX // 2
-    rows, columns = (side // half for side in grey.shape)
-    blocks = grey[: rows * half, : columns * half].reshape(rows, half, columns, half)
-    return np.asarray(blocks.sum(axis=1).sum(axis=2) / half**2)
+    return shrink_by_4(luminance(pixels[::2, ::2]))
