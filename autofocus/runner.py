@@ -10,6 +10,7 @@ from autofocus.arrays import Frame
 from autofocus.camera.protocol import Camera, Clocked, Lagging, Magnifier
 from autofocus.clock import Clock, WallClock
 from autofocus.control.motor import Odometer
+from autofocus.control.relay import Relay
 from autofocus.control.routine import Drive, Interrupted, Look, Moved, Request, Routine, Seen
 from autofocus.errors import BadFrame, BadInput, CameraError, DriveFault, EndStop, StepTooSmall
 from autofocus.estimation.frames import as_pixels
@@ -45,28 +46,24 @@ class Runner:
     ) -> _Result:
         """Answer a routine until it returns. It is told, at a `Look`, when time is up."""
         deadline_s = self.clock.now() + checked_timeout(timeout)
-        interrupted = False
 
         def reason_to_stop() -> str | None:
-            if interrupted:
+            if relay.interrupted:
                 return None
             if cancelled and cancelled():
                 return "cancelled"
             return "timeout" if self.clock.now() >= deadline_s else None
 
         try:
-            request = next(routine)
-            while True:
+            relay = Relay(routine)
+            while relay.request:
                 try:
-                    answer = self._answer(request, reason_to_stop)
+                    answer = self._answer(relay.request, reason_to_stop)
                 except Interrupted as interruption:
-                    interrupted = True
-                    request = routine.throw(interruption)
+                    relay.interrupt(interruption)
                 else:
-                    request = routine.send(answer)
-        except StopIteration as finished:
-            result: _Result = finished.value
-            return result
+                    relay.answer(answer)
+            return relay.result
         finally:
             if self._magnified and isinstance(self.camera, Magnifier):
                 self._magnified = False

@@ -9,6 +9,7 @@ from autofocus.control.controller import Outcome
 from autofocus.control.keyframe import Softening
 from autofocus.control.motor import FAR, NEAR
 from autofocus.control.pursuit import Pursuit, Sighting
+from autofocus.control.relay import Relay
 from autofocus.control.routine import Interrupted, Look, Routine, Seen, drive, look
 from autofocus.control.searcher import Searcher
 from autofocus.control.trim import Trail, can_trim, sightings_along, trim
@@ -122,28 +123,24 @@ class ContinuousFocus:
 
     def _supervise(self, search: Routine[Outcome], seen: Seen) -> Routine[tuple[Outcome, Trail]]:
         """Passes a search's requests on, ends it for a pause, and keeps its frames."""
-        odometer, stopped = self._focuser.odometer, False
+        odometer, relay = self._focuser.odometer, Relay(search)
         trail = [(odometer.reading, seen)]
-        try:
-            request = next(search)
-            if request == Look():  # the frame in hand is current, and a new one takes time
-                request = search.send(seen)
-            while True:
-                try:
-                    answer = yield request
-                    if isinstance(answer, Seen):
-                        trail.append((odometer.reading, answer))
-                        if not stopped and (self.pause_state == "paused" or self._must_search):
-                            stopped = True
-                            request = search.throw(Interrupted("cancelled"))
-                            continue
-                except Interrupted as interruption:
-                    self._interrupted = stopped = True
-                    request = search.throw(interruption)
-                else:
-                    request = search.send(answer)
-        except StopIteration as finished:
-            return finished.value, trail
+        if relay.request == Look():  # the frame in hand is current, and a new one takes time
+            relay.answer(seen)
+        while relay.request:
+            try:
+                answer = yield relay.request
+            except Interrupted as interruption:
+                self._interrupted = True
+                relay.interrupt(interruption)
+                continue
+            if isinstance(answer, Seen):
+                trail.append((odometer.reading, answer))
+                if not relay.interrupted and (self.pause_state == "paused" or self._must_search):
+                    relay.interrupt(Interrupted("cancelled"))
+                    continue
+            relay.answer(answer)
+        return relay.result, trail
 
     def _keep(self, vigil: Vigil, seen: Seen) -> Routine[None]:
         """Holds focus, and follows the subject while that takes no more than small moves."""
