@@ -1,6 +1,8 @@
 """Focus stacks: how many regions end up in focus, and with how many shots beside the fewest.
 
 python -m tools.bench_stack --data ../shared/data
+
+The planner was tuned on seeds 0 and 1, and on the sweeps that are not held out.
 """
 
 from collections.abc import Iterable, Sequence
@@ -14,8 +16,9 @@ from autofocus.arrays import Array
 from autofocus.camera.sweep import SweepCamera
 from autofocus.cli.output import print_table
 from autofocus.control.cues import log_sharpness
-from autofocus.control.stack import StackRun, plan_stack
-from autofocus.control.stack_plan import fewest_shots, focus_depth
+from autofocus.control.stack import SHOT_PRICE_TILES, StackRun, plan_stack
+from autofocus.control.stack_depths import focus_depth
+from autofocus.control.stack_plan import choose_shots
 from autofocus.estimation.estimator import Estimator
 from autofocus.estimation.frames import as_pixels
 from autofocus.focuser import Focuser
@@ -25,10 +28,13 @@ from autofocus.simulation.scene import Scene, builtin_scene, photo_layer, photo_
 from autofocus.simulation.settings import IN_FOCUS_DIOPTRES
 from autofocus.training.photos import load_photos
 from tools.continuous_scenarios import true_measurement
+from tools.focus_cases import HELD_OUT
 from tools.labelled_sweeps import Sweep, load_sweeps
 
 _SIZE = (256, 448)
 _WHOLE, _MIDDLE = Region(0, 0, 1, 1), Region(0.2, 0.15, 0.6, 0.7)
+_TILES_IN_LABEL = 16
+"""A labelled region is 128 px square, and a stack has a tile every 32 px."""
 Interval = tuple[float, float]
 
 
@@ -123,7 +129,8 @@ def _planned_frames(frames: list[Array], regions: list[Region], estimator: Estim
         focus_depth(np.arange(len(frames)), _log_sharpness(frames, region), blur_px, None)
         for region, blur_px in zip(regions, blurs_px, strict=True)
     )
-    return fewest_shots(list(filter(None, depths)), 1, len(frames) - 1)
+    price = SHOT_PRICE_TILES / _TILES_IN_LABEL
+    return choose_shots(list(filter(None, depths)), 1, len(frames) - 1, price)
 
 
 def _tile_intervals(frames: list[Array], estimator: Estimator) -> dict[Region, Interval]:
@@ -155,16 +162,18 @@ def _row(name: str, scores: Sequence[Score]) -> list[object]:
     return [name, len(scores), regions, in_focus / regions, shots, fewest, shots / fewest]
 
 
-def main(data: Path = Path("../shared/data"), scenes: int = 6) -> None:
+def main(data: Path = Path("../shared/data"), scenes: int = 12, seed: int = 2) -> None:
     """The built-in scene, `scenes` random ones of each kind, and the real sweeps."""
-    rng, photos = np.random.default_rng(0), load_photos(data / "photos" / "test")
+    rng, photos = np.random.default_rng(seed), load_photos(data / "photos" / "test")
     rows = [_row("simulated: built in", [simulated(builtin_scene())])]
     for name, slanted in (("simulated: objects", False), ("simulated: slanted", True)):
         drawn = [random_scene(photos, rng, slanted) for _ in range(scenes)]
         rows.append(_row(name, [simulated(scene) for scene in drawn]))
         rows.append(_row(f"{name}, generic", [simulated(scene, "generic") for scene in drawn]))
-    sweeps = list(map(real, load_sweeps(data)))
-    rows += [_row(f"real: {name}", [each[name] for each in sweeps]) for name in sweeps[0]]
+    sweeps = {sweep.folder.name: real(sweep) for sweep in load_sweeps(data)}
+    for part, names in (("real", sweeps.keys()), ("real, held out", HELD_OUT)):
+        stacks = [sweeps[name] for name in names]
+        rows += [_row(f"{part}: {kind}", [each[kind] for each in stacks]) for kind in stacks[0]]
     print_table(["scenes", "count", "regions", "in focus", "shots", "fewest", "ratio"], rows)
 
 

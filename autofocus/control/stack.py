@@ -14,7 +14,8 @@ from autofocus.control.positions import find_position, home, known_travel, move_
 from autofocus.control.routine import Routine, look
 from autofocus.control.ruler import SIGNIFICANT, Mark, Noise, Ruler, signature
 from autofocus.control.searcher import Searcher
-from autofocus.control.stack_plan import Depth, fewest_shots, focus_depth, slopes_between, steadied
+from autofocus.control.stack_depths import Depth, focus_depth, slopes_between
+from autofocus.control.stack_plan import choose_shots
 from autofocus.estimation.estimator import Estimate
 from autofocus.region import Region
 
@@ -25,12 +26,12 @@ _LONGEST_STRIDE_PX = 6.0
 _MOST_STOPS = 400
 _FEWEST_STOPS = 8
 _STOPS_IF_BLUR_UNKNOWN = 60
-_CIRCLE_PX = 0.48
-"""27 um on a 36 mm frame. A photograph shows such blur, where Live View hardly does."""
+_CIRCLE_PX = 640 * 0.030 / 36
+"""30 um on a 36 mm frame. A photograph shows such blur, where Live View hardly does."""
 _FINE_MOTOR = 2
 """Smallest steps within that circle. A coarser motor would shoot at nearly every step."""
-_SPARE_SHARE = 0.015
-"""Regions overlap, so a shot that only one of them needs mostly serves an error in its depth."""
+SHOT_PRICE_TILES = 3.5
+"""Any spot lies in four tiles, so a shot that fewer need mostly serves an error in their depth."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class StackPlan:
     regions: int
     """How many regions have detail that the lens can bring into focus."""
     covered: int
-    """How many of those are in focus in some shot. The rest would each have cost one more."""
+    """How many of those are in focus in some shot. The rest were not worth another."""
     ruler: Ruler = field(repr=False)
     noise: Noise = field(repr=False)
 
@@ -68,16 +69,16 @@ def _plan(focuser: Searcher, region: Region) -> Routine[StackPlan]:
     scan = yield from _scan(focuser, [tile for row in grid for tile in row])
     enlargement = _tile_px(still[0].pixels.shape[1]) / _TILE_PX
     found, across = _depths(focuser, scan, enlargement), len(grid[0])
-    rows = steadied([found[first : first + across] for first in range(0, len(found), across)])
-    depths = [depth for row in rows for depth in row if depth]
+    rows = [found[first : first + across] for first in range(0, len(found), across)]
+    depths = [depth for depth in found if depth]
     if not depths:
         raise MeasurementFailed(
             "low_contrast",
             "Nothing in the region comes into focus. Add light, choose a region with detail, "
             "or move the camera back if the subject is nearer than the lens can focus.",
         )
-    spare, unit = int(_SPARE_SHARE * len(depths)), odometer.min_step or 1
-    positions = fewest_shots([*depths, *slopes_between(rows)], unit, travel, spare)
+    unit = odometer.min_step or 1
+    positions = choose_shots([*depths, *slopes_between(rows, unit)], unit, travel, SHOT_PRICE_TILES)
     covered = sum(any(d.nearest <= shot <= d.farthest for shot in positions) for d in depths)
     noise = Noise.of(still)
     return StackPlan(positions, len(depths), covered, Ruler(scan.marks, noise), noise)
@@ -150,7 +151,7 @@ def _half_depths(
     positions = np.array([mark.steps for mark in scan.marks])
     if curve := blur_curve(positions, scan.estimates, travel):
         px_per_step = np.interp(peaks, np.linspace(0, travel, len(curve)), curve)
-        half_depths = (focuser.tolerance_px or _CIRCLE_PX * enlargement) / px_per_step
+        half_depths = _CIRCLE_PX * enlargement / px_per_step
         if focuser.estimator.profile.has_optics or np.median(half_depths) >= _FINE_MOTOR * unit:
             return list(half_depths)
     return [None] * len(peaks)

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from autofocus.control.measure_rig import MeasurementFailed
 from autofocus.control.routine import Drive, Interrupted
-from autofocus.control.stack import StackRun, plan_stack
-from autofocus.control.stack_plan import Depth, fewest_shots, slopes_between, steadied
+from autofocus.control.stack import SHOT_PRICE_TILES, StackRun, plan_stack
+from autofocus.control.stack_depths import Depth, slopes_between
+from autofocus.control.stack_plan import choose_shots
 from autofocus.focuser import Focuser
 from autofocus.region import Region
 from autofocus.simulation.scene import photo_layer, photo_scene
@@ -73,48 +74,44 @@ def test_a_blank_scene_or_an_interruption_leaves_the_lens_where_it_was():
     assert camera.position == pytest.approx(4000, abs=10)
 
 
-@given(
-    st.lists(
-        st.tuples(st.integers(0, 10), st.integers(0, 3), st.integers(0, 3)), min_size=1, max_size=7
-    )
-)
-def test_no_fewer_shots_would_do(spans):
-    depths = [Depth(10 * (best - near), 10 * best, 10 * (best + far)) for best, near, far in spans]
+def shots_for(bests, price=SHOT_PRICE_TILES, half=50, travel=6000):
+    return choose_shots([Depth(best - half, best, best + half) for best in bests], 1, travel, price)
+
+
+@given(st.lists(st.integers(0, 10), min_size=1, max_size=7), st.integers(0, 1))
+def test_no_fewer_shots_would_do(places, reach):
+    bests, half = [10 * place for place in places], 10 * reach + 5
 
     def covers(shots):
-        return all(any(d.nearest <= shot <= d.farthest for shot in shots) for d in depths)
+        return all(any(abs(shot - best) <= half for shot in shots) for best in bests)
 
-    shots = fewest_shots(depths, 10, 100)
+    shots = choose_shots([Depth(best - half, best, best + half) for best in bests], 10, 100, 0.5)
     assert covers(shots)
     assert shots == sorted(set(shots))
     assert not any(map(covers, combinations(range(0, 101, 10), len(shots) - 1)))
 
 
-def test_a_spare_region_is_left_out_only_where_that_saves_a_shot():
-    near, far, lone = Depth(0, 10, 20), Depth(80, 90, 100), Depth(40, 50, 60)
-    assert fewest_shots([near, near, lone, far, far], 10, 100, spare=3) == [10, 90]
-    assert fewest_shots([near, near, lone, far, far], 10, 100) == [10, 50, 90]
-    assert fewest_shots([lone], 10, 100, spare=1) == [50]
+def test_a_stray_depth_gets_no_shot_but_a_small_object_does():
+    assert shots_for([900] * 200 + [600] * 2) == [900]
+    assert shots_for([900] * 200 + [600] * 4) == [600, 900]
+
+
+def test_a_deep_or_small_subject_is_covered_though_each_shot_adds_little():
+    assert shots_for(range(0, 6000, 150)) == list(range(0, 6000, 150))
+    assert shots_for([600]) == [600]
+
+
+def test_a_depth_finer_than_the_motor_gets_the_nearest_step():
+    assert choose_shots([Depth(128, 130, 132), Depth(268, 270, 272)], 100, 250, 1) == [100, 200]
 
 
 def test_a_steep_surface_has_no_gaps_but_a_step_does():
     def shots(bests):
-        row = [Depth(best - 50, best, best + 50) for best in bests]
-        return fewest_shots([*row, *slopes_between([row])], 1, 6000)
+        grid = [[Depth(best - 50, best, best + 50) for best in bests]] * 4
+        return choose_shots([*grid[0] * 4, *slopes_between(grid, 1)], 1, 2000, SHOT_PRICE_TILES)
 
-    assert np.diff(shots([1000, 1400, 1800, 2200])).max() <= 100 * 1.15
-    assert shots([1000, 1000, 2200, 2200]) == [1000, 2200]
-
-
-def test_a_stray_depth_gets_no_shot_but_a_small_object_does():
-    flat, near = Depth(950, 1000, 1050), Depth(450, 500, 550)
-
-    def shots(middle_row):
-        grid = steadied([[flat] * 4, middle_row, [flat] * 4])
-        return fewest_shots([depth for row in grid for depth in row if depth], 1, 6000)
-
-    assert shots([flat, near, flat, flat]) == [1000]
-    assert shots([flat, near, near, flat]) == [500, 1000]
+    assert shots([500, 900, 1300, 1700]) == list(range(500, 1701, 100))
+    assert shots([500, 500, 1700, 1700]) == [500, 1700]
 
 
 @pytest.mark.real_data
