@@ -1,5 +1,6 @@
 """The user's paths, and writing so that a crash leaves the old file or the new, never half."""
 
+import errno
 import os
 from contextlib import suppress
 from functools import partial
@@ -30,7 +31,7 @@ def write_atomically(path: Path, data: bytes, *, private: bool = False) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from None  # not the draft's name
     finally:
         draft.unlink(missing_ok=True)
-    with suppress(OSError):  # the file is in place, and not every file system syncs folders
+    with suppress(OSError):  # the file is in place, so this is no failure to write it
         sync_folder(path.parent)
 
 
@@ -46,6 +47,9 @@ def sync_folder(folder: Path) -> None:
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(descriptor)
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # as some network shares answer
+            raise
     finally:
         os.close(descriptor)
 

@@ -1,6 +1,7 @@
 import errno
 import os
 import shutil
+import stat
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -91,6 +92,17 @@ def test_closing_saves_elsewhere_what_still_waits(tmp_path, full_disk, private_h
         store.save(SHOT, tmp_path, "photo")
     store.close()
     assert [path.read_bytes() for path in private_home.rglob("*.nef")] == [b"raw"]
+
+
+def test_a_share_that_cannot_sync_folders_still_takes_photographs(tmp_path, monkeypatch):
+    def files_only(descriptor):
+        if stat.S_ISDIR(os.fstat(descriptor).st_mode):
+            raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr(os, "fsync", files_only)
+    store = PhotoStore(tmp_path)
+    files = store.save(SHOT, store.new_folder("stack"), "photo")
+    assert [path.read_bytes() for path in files] == [b"jpeg", b"raw"]
 
 
 def test_nothing_is_overwritten_and_the_camera_names_no_place(tmp_path):
