@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from autofocus.control.relay import Relay
 from autofocus.control.routine import (
     Drive,
     Interrupted,
@@ -52,33 +53,32 @@ class Rerun:
 
     def __init__(self, run: Run, focuser: Focuser, routine: Routine[Any]) -> None:
         self._run, self._focuser, self._routine = run, focuser, routine
-        self._wanted: Request | None = None
-        self._diverged = self._interrupted = False
-        self._resume(None)
+        self._relay, self._diverged = Relay(routine), False
+        self._note_outcome()
 
     def saw(self, number: int, seen: Seen) -> None:
         if self._expects(Look, "look"):
-            self._resume(seen)
+            self._answer(seen)
         self._run.frames.append(number)
 
     def moved(self, moved: Moved) -> None:
         self._interrupt_if_recorded()
         recorded = _in_words(Drive(moved.steps))
         if self._expects(Drive, recorded):
-            self._compare(recorded, _in_words(self._wanted))
+            self._compare(recorded, _in_words(self._relay.request))
             self._focuser.odometer.record(moved)
-            self._resume(moved)
+            self._answer(moved)
         self._run.moves.append(moved.steps)
 
     def magnified(self, done: bool) -> None:
         self._interrupt_if_recorded()
         if self._expects(Magnify, "magnify"):
-            self._resume(done)
+            self._answer(done)
 
     def end(self) -> None:
         self._interrupt_if_recorded()
         run = self._run
-        if run.recorded_reason not in (None, *_INTERRUPTIONS) and self._wanted is not None:
+        if run.recorded_reason not in (None, *_INTERRUPTIONS) and self._relay.request is not None:
             # The camera failed or the recording ended, which is no decision to compare.
             run.reason = run.recorded_reason
         elif self._expects(type(None), _outcome(run.recorded_reason)) and run.kind == "focus":
@@ -88,17 +88,21 @@ class Rerun:
     def _interrupt_if_recorded(self) -> None:
         """The clock is not replayed. A run was cut where it did something else than look."""
         reason = self._run.recorded_reason
-        last_look = isinstance(self._wanted, Look) and not self._interrupted
+        last_look = isinstance(self._relay.request, Look) and not self._relay.interrupted
         if reason in _INTERRUPTIONS and last_look and not self._diverged:
-            self._interrupted = True
-            self._resume(Interrupted(reason))
+            self._relay.interrupt(Interrupted(reason))
+            self._note_outcome()
 
     def _expects(self, kind: type, recorded: str) -> bool:
-        if not self._diverged and not isinstance(self._wanted, kind):
+        if not self._diverged and not isinstance(self._relay.request, kind):
             self._diverged = True
-            today = _in_words(self._wanted) if self._wanted else _outcome(self._run.reason)
+            today = (
+                _in_words(self._relay.request)
+                if self._relay.request
+                else _outcome(self._run.reason)
+            )
             self._compare(recorded, today)
-            if self._wanted:
+            if self._relay.request:
                 self._run.reason = "diverged"
         return not self._diverged
 
@@ -107,15 +111,13 @@ class Rerun:
             frame = self._run.frames[-1] if self._run.frames else None
             self._run.differences.append(Difference(frame, recorded, today))
 
-    def _resume(self, answer: object) -> None:
-        self._wanted = None
-        try:
-            if isinstance(answer, Interrupted):
-                self._wanted = self._routine.throw(answer)
-            else:
-                self._wanted = self._routine.send(answer)
-        except StopIteration as stop:
-            outcome = stop.value
+    def _answer(self, answer: object) -> None:
+        self._relay.answer(answer)
+        self._note_outcome()
+
+    def _note_outcome(self) -> None:
+        if self._relay.request is None:
+            outcome = self._relay.result
             self._run.reason = outcome.reason if outcome else self._run.recorded_reason
             self._run.decisions = outcome.decisions if outcome else ()
 
