@@ -67,7 +67,8 @@ def _plan(focuser: Searcher, region: Region) -> Routine[StackPlan]:
     still = yield from Rig().hold_still()
     grid = tile_grid(region, *still[0].pixels.shape[:2])
     scan = yield from _scan(focuser, [tile for row in grid for tile in row])
-    enlargement = _tile_px(still[0].pixels.shape[1]) / _TILE_PX
+    width_px = still[0].pixels.shape[1]
+    enlargement = _tile_px(width_px) / _TILE_PX / _shrinkage(still[0].pixels)
     found, across = _depths(focuser, scan, enlargement), len(grid[0])
     rows = [found[first : first + across] for first in range(0, len(found), across)]
     depths = [depth for depth in found if depth]
@@ -108,24 +109,37 @@ def _scan(focuser: Searcher, tiles: Sequence[Region]) -> Routine[_Scan]:
     while True:
         pixels = (yield from look()).pixels
         scan.marks.append(Mark(odometer.position, signature(pixels)))
-        scan.estimates.append(focuser.estimator.estimate(pixels, list(tiles)))
+        scan.estimates.append(focuser.estimator.estimate(_shrunk(pixels), list(tiles)))
         scan.sharpness.append([log_sharpness(_patch(pixels, tile)) for tile in tiles])
         if odometer.position > travel - (odometer.min_step or 1) / 2:
             return scan
-        stride = _stride(focuser, scan.estimates[-1])
+        stride = _stride(focuser, scan.estimates[-1], _shrinkage(pixels))
         yield from move_to(odometer, min(odometer.position + stride, travel))
+
+
+def _shrinkage(pixels: Array) -> int:
+    return max(min(pixels.shape[1] // (_TILE_PX * _TILES_ACROSS), len(pixels) // _TILE_PX), 1)
+
+
+def _shrunk(pixels: Array) -> Array:
+    """A large frame at about Live View's size, where the estimator reads a tile as one patch."""
+    by = _shrinkage(pixels)
+    rows, columns = (length // by * by for length in pixels.shape[:2])
+    lines = np.sum([pixels[first:rows:by, :columns] for first in range(by)], 0, np.float32)
+    blocks = np.sum([lines[:, first::by] for first in range(by)], 0)
+    return np.asarray(np.rint(blocks / by**2), pixels.dtype)
 
 
 def _patch(pixels: Array, tile: Region) -> Array:
     return pixels[tile.pixels(pixels.shape[0], pixels.shape[1], _TILE_PX)]
 
 
-def _stride(focuser: Searcher, estimate: Estimate) -> int:
+def _stride(focuser: Searcher, estimate: Estimate, shrinkage: int) -> int:
     """Short where anything is near focus, and long through empty space."""
     travel, unit = known_travel(focuser.odometer), focuser.odometer.min_step or 1
     steps = travel / _STOPS_IF_BLUR_UNKNOWN
     if px_per_step := focuser.blur_px_per_step:
-        clear_px = estimate.blur[estimate.usable].min(initial=np.inf)
+        clear_px = shrinkage * estimate.blur[estimate.usable].min(initial=np.inf)
         steps = np.clip(0.4 * clear_px, _FINEST_STRIDE_PX, _LONGEST_STRIDE_PX) / px_per_step
     steps = min(steps, travel / _FEWEST_STOPS)
     return unit * max(int(steps / unit), ceil(travel / _MOST_STOPS / unit))

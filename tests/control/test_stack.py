@@ -1,9 +1,11 @@
+from io import BytesIO
 from itertools import combinations
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from autofocus.control.measure_rig import MeasurementFailed
 from autofocus.control.routine import Drive, Interrupted
@@ -48,6 +50,17 @@ def test_an_unknown_lens_is_stacked_as_finely_as_a_photograph_needs():
     focuser.adopt(true_measurement(camera))
     shots = map(camera.lens.dioptres, focuser.run(plan_stack(focuser), 60).positions)
     assert sorted(shots) == pytest.approx(depths, abs=IN_FOCUS_DIOPTRES)
+
+
+def test_a_camera_with_large_frames_gets_the_same_shots():
+    size = (96, 640)
+    near = photo_layer(texture(1), 0.58, Region(0.5, 0, 0.5, 1), size)
+    camera = simulated(photo_scene(texture(), 0.5, [near], size))
+    small_frame = camera.frame
+    camera.frame = lambda: np.asarray(Image.open(BytesIO(small_frame())).resize((1280, 192)))
+    focuser = Focuser(camera, "generic", true_measurement(camera).motor)
+    shots = map(camera.lens.dioptres, focuser.run(plan_stack(focuser), 60).positions)
+    assert sorted(shots) == pytest.approx([0.5, 0.58], abs=IN_FOCUS_DIOPTRES)
 
 
 def test_a_region_leaves_the_rest_out(focuser):

@@ -3,7 +3,7 @@
 import mmap
 from collections.abc import Iterator
 from contextlib import ExitStack
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import BinaryIO, Self
 
@@ -76,8 +76,12 @@ class Movie(Footage):
             self._data = self._files.enter_context(mapped)
 
     def entries(self) -> Iterator[Entry]:
-        for number, (offset, length) in enumerate(frame_spans(self._data)):
+        for number, (offset, length) in enumerate(self._spans):
             yield FrameEntry(number, offset=offset, length=length)
+
+    @cached_property
+    def _spans(self) -> list[tuple[int, int]]:
+        return list(frame_spans(self._data))
 
     def frame(self, entry: FrameEntry) -> Frame:
         return self._data[entry.offset : entry.offset + entry.length]
