@@ -17,6 +17,8 @@ _TIMEABLE_S = 0.1
 _BUSY_PATIENCE_S = 1.0
 _RETRY_S = 0.05
 _WIDEST_DEAD_BAND_STEPS = 50
+_WIDEST_CLAIMED_DEAD_BAND_STEPS = 500
+"""A body that calls a longer move too small has met a stop."""
 
 
 class Answer(Enum):
@@ -74,8 +76,9 @@ class Drive:
 
     def _diagnose(self, steps: int, answer: Answer) -> Exception:
         """Some bodies call a move into a stop too small, and some give no reason."""
-        small = answer is Answer.TOO_SMALL or abs(steps) < _WIDEST_DEAD_BAND_STEPS
-        if small and abs(steps) < self._least_that_worked:
+        claimed = answer is Answer.TOO_SMALL
+        dead_band_steps = _WIDEST_CLAIMED_DEAD_BAND_STEPS if claimed else _WIDEST_DEAD_BAND_STEPS
+        if abs(steps) < min(dead_band_steps, self._least_that_worked):
             return StepTooSmall(f"The camera refused a move of {steps} steps as too small.")
         if self._doubtful_stop * steps < 0:
             return DriveFault(

@@ -41,6 +41,14 @@ def test_a_stop_and_a_small_step_are_told_apart_however_the_body_reports_them(bo
             camera.drive(-5)
 
 
+def test_a_long_first_move_that_is_called_too_small_has_met_a_stop():
+    drive = Drive(lambda steps: (Answer.TOO_SMALL, 0.0))
+    with pytest.raises(StepTooSmall):
+        drive.move(100)
+    with pytest.raises(EndStop):
+        drive.move(1500)
+
+
 def test_a_move_refused_as_busy_or_outside_live_view_is_made_once(body, camera, moves):
     body.inject(Fault.BUSY_DRIVE, times=2)
     camera.drive(200)
@@ -70,9 +78,10 @@ def test_a_lens_that_will_not_move_is_a_fault_with_a_cause(body, camera, sent):
 
     body.clear()
     body.inject(Fault.ALWAYS_TOO_SMALL)
-    for steps in (32767, -32767):
-        with pytest.raises(DriveFault):
-            camera.drive(steps)
+    with pytest.raises(EndStop):
+        camera.drive(32767)
+    with pytest.raises(DriveFault, match="neither direction"):
+        camera.drive(-32767)
     assert sent(Operation.DRIVE_FOCUS) == 2
 
     body.clear()
