@@ -9,17 +9,17 @@ from autofocus.control.controller import Outcome
 from autofocus.control.keyframe import Softening
 from autofocus.control.motor import FAR, NEAR
 from autofocus.control.pursuit import Pursuit, Sighting
-from autofocus.control.relay import Relay
-from autofocus.control.routine import Interrupted, Look, Routine, Seen, drive, look
+from autofocus.control.regain import Regain
+from autofocus.control.routine import Interrupted, Routine, Seen, drive, look
+from autofocus.control.scan import Scan
 from autofocus.control.searcher import Searcher
-from autofocus.control.trim import Trail, can_trim, sightings_along, trim
+from autofocus.control.trim import can_trim, trim
 from autofocus.control.vigil import HOLD_S, FailedView, Verdict, Vigil, is_blank
 from autofocus.region import Region, Subject
 
 State = Literal["idle", "scanning", "focused", "failed"]
 PauseState = Literal["running", "pausing", "paused"]
 
-_SEARCH_S = 3.0
 _RETRIES = 2
 _LONGEST_BACKOFF_S = 30.0
 _FINAL_REASONS = ("low_contrast", "out_of_range")
@@ -97,22 +97,28 @@ class ContinuousFocus:
     def _undisturbed(self) -> bool:
         return self.pause_state == "running" and not (self._must_search or self._interrupted)
 
+    def _is_cancelled(self) -> bool:
+        return self.pause_state == "paused" or self._must_search
+
     def _search(self, seen: Seen) -> Routine[None]:
+        regain = None
+        if self._vigil and not self._must_search and self._subject == self._region:
+            regain = Regain(self._focuser, self._region, self._vigil.in_focus)
         self._must_search, self._vigil, self._failed_view = False, None, None
-        trail: Trail = []
         if self._sharp:
             outcome, self._sharp = Outcome(True, None, self._sharp, []), None
+            self._vigil = Vigil(self._focuser.estimator, outcome.region, seen.pixels)
         else:
             self._set_state("scanning")
-            search = self._focuser.search(self._subject, seen.time_s + _SEARCH_S)
-            outcome, trail = yield from self._supervise(search, seen)
-            seen = trail[-1][1]
+            scan = Scan(self._focuser, regain, self._is_cancelled, self._undisturbed)
+            outcome, self._vigil = yield from scan.run(self._subject, seen)
+            self._interrupted = scan.interrupted
+        self._conclude(outcome)
+
+    def _conclude(self, outcome: Outcome) -> None:
         self._region = outcome.region
         if outcome.focused:
-            self._vigil, self._failures = Vigil(self._focuser.estimator, outcome.region, seen), 0
-            if trail and self._undisturbed() and can_trim(self._focuser):
-                sightings = sightings_along(trail, self._vigil)
-                yield from trim(self._focuser, self._vigil, sightings, seen, self._undisturbed)
+            self._failures = 0
             self._set_state("focused")
         elif self._interrupted or outcome.reason == "cancelled":
             self._must_search = True
@@ -120,27 +126,6 @@ class ContinuousFocus:
         else:
             self._failures += 1
             self._set_state("failed", outcome.reason)
-
-    def _supervise(self, search: Routine[Outcome], seen: Seen) -> Routine[tuple[Outcome, Trail]]:
-        """Passes a search's requests on, ends it for a pause, and keeps its frames."""
-        odometer, relay = self._focuser.odometer, Relay(search)
-        trail = [(odometer.reading, seen)]
-        if relay.request == Look():  # the frame in hand is current, and a new one takes time
-            relay.answer(seen)
-        while relay.request:
-            try:
-                answer = yield relay.request
-            except Interrupted as interruption:
-                self._interrupted = True
-                relay.interrupt(interruption)
-                continue
-            if isinstance(answer, Seen):
-                trail.append((odometer.reading, answer))
-                if not relay.interrupted and (self.pause_state == "paused" or self._must_search):
-                    relay.interrupt(Interrupted("cancelled"))
-                    continue
-            relay.answer(answer)
-        return relay.result, trail
 
     def _keep(self, vigil: Vigil, seen: Seen) -> Routine[None]:
         """Holds focus, and follows the subject while that takes no more than small moves."""

@@ -72,6 +72,8 @@ class Controller:
             reason = yield from search.run()
             region = max(regions, key=lambda region: region.weight)
             alone = len(regions) == 1
+        if search.known_sharp:
+            return Outcome(True, None, region, search.decisions)
         frames = [pixels for _, pixels in search.frames]
         if reason is None and has_grown_discs(frames, partial(grey_of, region)):
             reason = yield from self._shrink_discs(region, search)

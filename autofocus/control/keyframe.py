@@ -15,6 +15,8 @@ from autofocus.control.cues import luminance
 from autofocus.region import Region
 
 NOTICEABLE_PX = 0.35
+SUSPECT_PX = 1.1
+"""More than light or noise makes of a subject in focus."""
 
 _LEAST_PX = 64
 _REACH = 0.25  # of the region's size: how far it follows a subject that slides

@@ -65,7 +65,7 @@ class Pursuit:
             self._last_sharp = sighting
         if self.sightings and _leapt(self.sightings[-1], sighting):
             self.sightings, self._chasing_a_leap = [], True
-        elif not sighting.softening.exceeds(_CAUGHT_PX):
+        elif sighting.softening.px2 < _CAUGHT_PX**2:
             self._chasing_a_leap = False
         recent = [each for each in self.sightings if sighting.time_s - each.time_s < _MEMORY_S]
         self.sightings = [*recent[-40:], sighting]

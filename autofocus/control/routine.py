@@ -42,6 +42,8 @@ class Seen:
     """As the camera gave it, for recording."""
     shrunk_by: int = 1
     """How many of the camera's pixels lie across each of `pixels`."""
+    known_sharp: bool = False
+    """Set by a routine that knows how the subject looks in focus. A search ends on such a frame."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -51,6 +51,8 @@ class Search:
     frames: list[tuple[Sample, Array]] = field(default_factory=list)
     climbing: bool = False
     """Whether a contrast search has taken over from the policy."""
+    known_sharp: bool = False
+    """Whether the last frame came with word that it is in focus."""
     _returning: bool = False
     _trail: list[tuple[Sample, Beliefs, int]] = field(default_factory=list)
 
@@ -129,6 +131,8 @@ class Search:
     def _next_step(self, beliefs: Beliefs) -> float | str | None:
         """A distance to move, a reason to give up, or `None` for focused."""
         evidence = self.evidence
+        if self.known_sharp:
+            return None
         if evidence.blank:
             return self._explore_blank()
         # A return to the sharpest frame ends the search, or the policy might leave it again.
@@ -212,6 +216,7 @@ class Search:
     def _look(self) -> Routine[None]:
         seen, evidence = (yield from self.pace.look()), self.evidence
         evidence.add(self.measure(seen.pixels), seen.shrunk_by)
+        self.known_sharp = seen.known_sharp
         if self.frames and evidence.tolerance_px:
             last, pixels = self.frames[-1]
             distance = evidence.odometer.reading - last.reading

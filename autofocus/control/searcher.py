@@ -22,8 +22,4 @@ class Searcher(Protocol):
     @property
     def blur_px_per_step(self) -> float | None: ...
 
-    @property
-    def tolerance_px(self) -> float | None:
-        """The blur that still counts as in focus, if the profile's optics say."""
-
     def search(self, subject: Subject, deadline_s: float = ...) -> Routine[Outcome]: ...

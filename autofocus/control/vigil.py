@@ -8,7 +8,7 @@ import numpy as np
 
 from autofocus.arrays import Array
 from autofocus.control import cues as cue
-from autofocus.control.keyframe import NOTICEABLE_PX, Keyframe, Softening
+from autofocus.control.keyframe import NOTICEABLE_PX, SUSPECT_PX, Keyframe, Softening
 from autofocus.control.routine import Seen
 from autofocus.control.slip import Slip
 from autofocus.estimation.estimator import Estimator
@@ -19,7 +19,7 @@ HOLD_S = 0.3 - 1e-6  # nine periods at 30 frames a second, however they round
 
 FOLLOWABLE_PX = 6.0
 
-_SUSPECT_PX = 1.1
+_PLAIN_AT_REST_PX = 1.6
 _CHANGE_OF_LIGHT = 0.08
 _LEVEL_FRAMES = 10
 # With no keyframe to compare with, blur is judged from one frame, which is far less certain.
@@ -35,7 +35,7 @@ class Verdict(Enum):
     SOFTER = auto()
     """The same subject, by an amount that is known."""
     BLURRED = auto()
-    """Something else, or the same thing too blurred to tell."""
+    """Something else, or the same thing blurred by more than can be told."""
     REPLACED = auto()
     """Another subject has come to stay. It looks sharp, as far as one frame can tell."""
     BLANK = auto()
@@ -55,19 +55,22 @@ class _NewView:
 class Vigil:
     """Starts from a frame in focus, and renews its keyframe as the light and the view drift."""
 
-    def __init__(self, estimator: Estimator, region: Region, seen: Seen) -> None:
+    def __init__(self, estimator: Estimator, region: Region, in_focus: Array) -> None:
+        self.in_focus = in_focus
+        """The last keyframe's pixels, leaving out views that no search has seen."""
         self._estimator = estimator
         self._region = region
-        self._focused_blur_px = _blur_px(estimator, region, seen.pixels)
-        self._level = _level(seen.pixels, region)
-        self._last_pixels = seen.pixels
+        self._focused_blur_px = _blur_px(estimator, region, in_focus)
+        self._level = _level(in_focus, region)
+        self._last_pixels = in_focus
         self._new_view: _NewView | None = None
         self.softening: Softening | None = None
         """Of the last frame, if it showed the same subject."""
-        self.rekey(seen.pixels)
+        self.rekey(in_focus)
 
     def rekey(self, pixels: Array) -> None:
         self._keyframe = Keyframe(pixels, self._region)
+        self.in_focus = self.in_focus if self._new_view else pixels
         self._key_level = self._level
         self.slip = Slip()
 
@@ -86,6 +89,9 @@ class Vigil:
             self._new_view = None
         if softening.exceeds(NOTICEABLE_PX) or self._both_suspect(softening, seen.pixels):
             return Verdict.BLURRED if softening.px2 > FOLLOWABLE_PX**2 else Verdict.SOFTER
+        # Detail that blurs more one way than the other looks like motion, but not while it rests.
+        if not slid_px and softening.px2 > _PLAIN_AT_REST_PX**2:
+            return Verdict.BLURRED
         # Averaged, so that flicker does not count as a change of light.
         self._level += (_level(seen.pixels, self._region) - self._level) / _LEVEL_FRAMES
         # A tone curve turns a change of light into a small change of apparent blur.
@@ -105,7 +111,7 @@ class Vigil:
 
     def _both_suspect(self, softening: Softening, pixels: Array) -> bool:
         """A scene that stirs makes the comparison vague, so the estimator is asked as well."""
-        return softening.px2 > _SUSPECT_PX**2 and self._excess_px(pixels) > _SUSPECT_PX / 2
+        return softening.px2 > SUSPECT_PX**2 and self._excess_px(pixels) > SUSPECT_PX / 2
 
     def _judge_new_view(self, seen: Seen, last_pixels: Array) -> Verdict:
         view, now_s = self._new_view, seen.time_s
@@ -154,7 +160,7 @@ class FailedView:
 
     def has_changed(self, pixels: Array) -> bool:
         softening = self._keyframe.compare(pixels)
-        if not softening or softening.exceeds(_SUSPECT_PX) or softening.is_sharper(_SUSPECT_PX):
+        if not softening or softening.exceeds(SUSPECT_PX) or softening.is_sharper(SUSPECT_PX):
             return True
         # Two frames that are both very blurred have too little detail left to compare.
         change_px = abs(_blur_px(self._estimator, self._region, pixels) - self._blur_px)

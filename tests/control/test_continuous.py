@@ -1,16 +1,25 @@
+from types import SimpleNamespace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autofocus.control.continuous import ContinuousFocus
 from autofocus.control.controller import Outcome
-from autofocus.control.routine import drive, look
+from autofocus.control.keyframe import Softening
+from autofocus.control.measure import LensMeasurement
+from autofocus.control.motor import Motor
+from autofocus.control.routine import Seen, drive, look
+from autofocus.control.vigil import Verdict, Vigil
+from autofocus.estimation.frames import as_pixels
 from autofocus.focuser import Focuser
 from autofocus.simulation.scene import photo_scene
 from autofocus.simulation.settings import IN_FOCUS_DIOPTRES
 from tests.control.lens_rigs import SIZE, after_looks, measured_focuser, simulated, texture
 from tools import continuous_scenarios as scenarios
+from tools.bench_continuous import play_sweep
 from tools.continuous_scenarios import REGION, ours, play
+from tools.labelled_sweeps import load_sweeps
 
 FOLLOWED_DIOPTRES = 0.067
 
@@ -70,9 +79,65 @@ def test_a_blank_scene_causes_no_hunting():
     assert play(scenarios.blanked(texture(), 3), ours).moves == 0
 
 
+def test_a_search_ends_on_a_frame_as_sharp_as_the_keyframe():
+    rig = Rig()
+    rig.run(3)
+    rig.camera.move_subject(1.6)
+    wanted = rig.camera.lens.position_for(1.6)
+    policy = rig.focuser.controller.policy
+    # This one goes straight to focus, and would then never stop checking.
+    rig.focuser.controller.policy = SimpleNamespace(
+        believe=policy.believe,
+        choose=lambda *_: SimpleNamespace(distance=lambda _: wanted - rig.camera.position + 1.0),
+    )
+    assert rig.run(2) == 1
+    assert rig.follower.state == "focused"
+
+
+@pytest.mark.parametrize("error_dioptres", [-0.2, 0.2])
+def test_a_search_that_settles_where_the_subject_is_softer_than_it_was_goes_on(error_dioptres):
+    rig = Rig(min_step=100)
+    rig.run(3)
+    rig.camera.move_subject(1.7)
+
+    def settle_on_a_lesser_peak(subject, deadline_s):
+        wanted = rig.camera.lens.position_for(1.7 + error_dioptres)
+        yield from drive(round(wanted - rig.camera.position) - 90)
+        yield from look()
+        return Outcome(True, None, subject, [])
+
+    rig.focuser.search = settle_on_a_lesser_peak
+    rig.run(2)
+    assert abs(rig.camera.true_defocus(REGION)) < FOLLOWED_DIOPTRES
+    assert rig.run(1) == 0
+
+
+@pytest.mark.parametrize(("px2", "verdict"), [(1.0, Verdict.SHARP), (4.0, Verdict.BLURRED)])
+def test_a_vague_comparison_does_not_hide_plain_blur_in_a_subject_at_rest(px2, verdict):
+    rig = Rig()
+    pixels = as_pixels(rig.camera.frame())
+    vigil = Vigil(rig.focuser.estimator, REGION, pixels)
+    vigil.compare = lambda pixels: Softening(px2, deviation_px2=4.0)
+    assert vigil.judge(Seen(pixels, 0.1)) is verdict
+
+
+@pytest.mark.real_data
+@pytest.mark.parametrize(
+    ("name", "label", "blur_px_per_step"),
+    [("micro_blue_grains", 4, 0.055), ("micro_nikon_e995_crystal", 7, 0.03)],
+    ids=["a lesser peak", "detail that blurs one way"],
+)
+def test_focus_is_regained_on_real_sweeps(data, name, label, blur_px_per_step):
+    sweep = next(each for each in load_sweeps(data) if each.folder.name == name)
+    lens = LensMeasurement(Motor(), (blur_px_per_step,))
+    assert play_sweep(sweep, sweep.labels[label], lens, False, ours).errors[-1] == 0
+
+
 class Rig:
-    def __init__(self, dioptres=1.0, measured=True):
-        self.camera = simulated(photo_scene(texture(), dioptres, size=SIZE), noise_frames=4)
+    def __init__(self, dioptres=1.0, measured=True, **settings):
+        self.camera = simulated(
+            photo_scene(texture(), dioptres, size=SIZE), noise_frames=4, **settings
+        )
         self.focuser = measured_focuser(self.camera) if measured else Focuser(self.camera)
         self.states = []
         self.follower = ContinuousFocus(self.focuser, REGION, self.note)

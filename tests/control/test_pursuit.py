@@ -6,12 +6,12 @@ from autofocus.control.keyframe import Softening
 from autofocus.control.pursuit import Pursuit, Sighting
 
 
-def watched(readings, subject_px, floor_px=0.0):
+def watched(readings, subject_px, floor_px=0.0, deviation_px2=0.18):
     """One sighting every 0.1 s, with a pixel of blur to a step."""
     pursuit = Pursuit()
     for number, reading in enumerate(readings):
         blur_px2 = (subject_px(number / 10) - reading) ** 2 + floor_px**2
-        pursuit.add(Sighting(number / 10, reading, Softening(blur_px2, 0.18)))
+        pursuit.add(Sighting(number / 10, reading, Softening(blur_px2, deviation_px2)))
     return pursuit
 
 
@@ -39,3 +39,7 @@ def test_going_to_and_fro_is_noticed():
 def test_a_leap_gets_two_moves(last_reading, is_lost):
     pursuit = watched([0, 0, 0, -1, last_reading], lambda time_s: 4 * (time_s > 0))
     assert pursuit.is_lost == is_lost
+
+
+def test_a_vague_sighting_does_not_pass_for_catching_a_leap():
+    assert watched([0, 0, 0, 1, 0], lambda time_s: 4 * (time_s > 0), deviation_px2=9).is_lost
