@@ -30,15 +30,16 @@ def scene_changed() -> MeasurementFailed:
 def measure_min_step(rig: Rig, noise: Noise, visible: int) -> Routine[int]:
     """The smallest round step that moves the lens, given a move of `visible` steps that shows."""
     candidates = [step for step in _ROUND_STEPS if step < visible] + [visible]
-    site = rig.steps
-    yield from rig.move(visible)  # takes up the backlash
+    site, lead_in = rig.steps, 0
     yield from rig.move(1)  # shows whether this camera says so when it refuses a step
+    if not rig.reports_refusals:
+        lead_in = yield from _take_up_backlash(rig, noise, visible)
     low, high = 0, len(candidates) - 1
     while low < high:
         middle = (low + high) // 2
-        if rig.steps > site + 2 * visible:
+        if rig.steps > site + lead_in + visible:
             yield from rig.move_to(site)
-            yield from rig.move(visible)
+            yield from rig.move(lead_in)
         if (yield from _moves_lens(rig, noise, candidates[middle], visible)):
             high = middle
         else:
@@ -47,8 +48,18 @@ def measure_min_step(rig: Rig, noise: Noise, visible: int) -> Routine[int]:
     return candidates[high]
 
 
+def _take_up_backlash(rig: Rig, noise: Noise, visible: int) -> Routine[int]:
+    """Goes farther until the picture follows, and returns how many steps that took."""
+    before = yield from rig.mark()
+    for _ in range(_MOST_REPEATS):
+        yield from rig.move(visible)
+        if noise.differ(before.signature, (yield from rig.mark()).signature):
+            break
+    return round(rig.steps - before.steps)
+
+
 def _moves_lens(rig: Rig, noise: Noise, step: int, visible: int) -> Routine[bool]:
-    if any(move.too_small for move in rig.moves):
+    if rig.reports_refusals:
         return not (yield from rig.move(step)).too_small
     # Some cameras drop a small step without a word. One step may not show, so several are made.
     before = yield from rig.mark()
@@ -91,7 +102,7 @@ class Hysteresis:
         self._rig = rig
         self._ruler = ruler
         self._min_step = min_step
-        self._spacing = float(ruler.steps[1] - ruler.steps[0])
+        self._spacing = ruler.spacing
         self._offset = dict.fromkeys((NEAR, FAR), float(ruler.steps[-1]))
 
     @property
@@ -108,9 +119,8 @@ class Hysteresis:
         return self._offset[FAR] + self._rig.steps - self.backlash
 
     def measure(self) -> Routine[None]:
-        span = float(self._ruler.steps[-1])
-        targets = self._finest(0.3 * span, 0.7 * span)
-        yield from self._pass(NEAR, targets, -self._spacing, 0.35 * span)
+        targets = self._about(self._ruler.finest_inside())
+        yield from self._pass(NEAR, targets, -self._spacing, 0.35 * self._ruler.steps[-1])
         yield from self._pass(FAR, targets, -self._spacing, 2 * self._spacing)
         rough = self.backlash
         yield from self._refine()
@@ -122,18 +132,14 @@ class Hysteresis:
         """Visits the same spots from both sides, so that the ruler's own errors cancel."""
         least, most = self.backlash + 2 * self._spacing, self._ruler.steps[-1] - 3 * self._spacing
         if least + self._spacing <= most:
-            targets = self._finest(least, most)
+            targets = self._about(self._ruler.finest(least, most))
             for direction in (NEAR, FAR):
                 yield from self._pass(direction, targets, -self._spacing / 2, self._spacing / 2)
 
-    def _finest(self, least: float, most: float) -> list[int]:
-        """A few readings about the stretch, between these, where the ruler reads most finely."""
-        steps = self._ruler.steps[:-1]
-        finest = steps[np.argmax(self._ruler.changes * ((least <= steps) & (steps <= most)))]
-        return self._spread(finest - self._spacing / 2, finest + 1.5 * self._spacing)
-
-    def _spread(self, first: float, last: float) -> list[int]:
-        multiples = np.linspace(first, last, _MARKS_A_PASS) / self._min_step
+    def _about(self, stretch: float) -> list[int]:
+        """A few readings about the stretch of the ruler that begins here."""
+        readings = stretch + self._spacing * np.linspace(-0.5, 1.5, _MARKS_A_PASS)
+        multiples = readings / self._min_step
         return sorted({round(multiple) * self._min_step for multiple in multiples})
 
     def _pass(

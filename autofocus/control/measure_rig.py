@@ -16,6 +16,7 @@ LONGEST_LAG_S = 0.4
 
 _FIRST_PROBE = 32
 _STILL_FRAMES = 8
+_SLOW_MOVE_S = 0.25
 
 
 class MeasurementFailed(AutofocusError):
@@ -50,14 +51,25 @@ class Rig:
     wait_s: float | None = None
     """How long to wait for a current frame, once that is measured."""
     moves: list[Moved] = field(default_factory=list)
+    mirrored: bool = False
+    """Whether near and far have changed places, for everything that moves the lens through this."""
+
+    @property
+    def reports_refusals(self) -> bool:
+        return any(move.too_small for move in self.moves)
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether the moves so far show a motor that takes seconds from stop to stop."""
+        return any(move.seconds > _SLOW_MOVE_S for move in self.moves)
 
     def move(self, steps: int) -> Routine[Moved]:
         if not steps:
             return Moved(0)
-        moved = yield from drive(steps)
+        moved = yield from drive(-steps if self.mirrored else steps)
         self.moves.append(moved)
         if not moved.too_small:
-            self.steps += moved.steps
+            self.steps += steps
         return moved
 
     def move_to(self, steps: float) -> Routine[Moved]:
@@ -103,7 +115,11 @@ class Rig:
 
 
 class Excursion:
-    """A trip to the near stop that remembers how far that was from where the lens stood."""
+    """A trip to the near stop that remembers how far that was from where the lens stood.
+
+    The gears are measured last, about the subject's focus, which for a slow lens had better lie on
+    the way home. So one that finds itself heading for the subject mirrors the rig and turns round.
+    """
 
     def __init__(self, rig: Rig) -> None:
         self._rig = rig
@@ -124,10 +140,15 @@ class Excursion:
             self.stride = min(_FIRST_PROBE << len(self._probes), LONGEST_MOVE)
             self._probes.append(self.stride)
             marks.append((yield from self._advance(self.stride)))
+        step, may_turn = self.stride, True
         while not self._touched_stop:
             if self.reach > LONGEST_TRAVEL:
                 raise _no_stop()
-            step = min(max(self.stride, self.reach // 4), LONGEST_MOVE)
+            if may_turn and self._rig.is_slow:
+                may_turn = False
+                if noise.is_sharper(marks[-1].signature, start.signature):
+                    self._rig.mirrored, self.reach = True, -self.reach
+            step = min(max(step, self.reach // 4), LONGEST_MOVE)
             marks.append((yield from self._advance(step)))
         self._discount_last_move(marks, noise)
 

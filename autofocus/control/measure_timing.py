@@ -10,7 +10,8 @@ from autofocus.control.routine import Moved, Routine, Seen, look
 from autofocus.control.ruler import SIGNIFICANT, Noise, signature
 
 # Moves of different lengths end at different points between two frames.
-_TRIAL_MOVES = (1, -1.2, 1.4, -1.6, 1.8, -1.3)
+_TO_AND_FRO_MOVES = (1, -1.2, 1.4, -1.6, 1.8, -1.3)
+_ONE_WAY_MOVES = (-1.1, -1.2, -1.3, -1.4)
 _PATIENT_TRIALS = 2
 _MOST_LOOKS = 60  # bounds the wait on a camera that answers at once
 MARGIN_S = 0.025
@@ -25,24 +26,25 @@ class _Trial(NamedTuple):
 
 
 def measure_latency(
-    rig: Rig, noise: Noise, step: int, longest: int
+    rig: Rig, noise: Noise, step: int, longest: int, one_way: bool
 ) -> Routine[tuple[float, int] | None]:
     """Seconds from the end of a move to a frame that shows it, and a move that shows well.
 
-    Moves grow from `step` to `longest` until one shows. None if none does.
+    Moves grow from `step` to `longest` until one shows. None if none does. They go to and fro, or
+    if `one_way` only nearer, which needs more room but spends no time in the backlash.
     """
     step = min(step, longest)
     while True:
-        yield from rig.move(step)
-        yield from rig.mark(LONGEST_LAG_S)
+        if not one_way:
+            yield from rig.move(step)
+            yield from rig.mark(LONGEST_LAG_S)
         if first := (yield from _time_move(rig, noise, -step, LONGEST_LAG_S)):
             break
         if step == longest:
             return None
         step = min(2 * step, longest)
     trials = [first]
-    is_slow = rig.moves[-1].seconds > LONGEST_LAG_S
-    for times in _TRIAL_MOVES[:2] if is_slow else _TRIAL_MOVES:
+    for times in _ONE_WAY_MOVES if one_way else _TO_AND_FRO_MOVES:
         steps = round(np.clip(times * step, -longest, longest))
         latest_s = max(trial.current_s for trial in trials) + MARGIN_S
         bound_s = LONGEST_LAG_S if len(trials) < _PATIENT_TRIALS else min(latest_s, LONGEST_LAG_S)
@@ -74,8 +76,11 @@ def _time_move(rig: Rig, noise: Noise, steps: int, bound_s: float) -> Routine[_T
         return None
     settled = int(np.argmax(distances < SIGNIFICANT / 2))
     # The last of a slow move is too slight to see, and the picture seems to settle that early.
+    # The share of the move that the last stale frame lacks tells when it really did.
+    stale_s, current_s = delays[settled - 1], delays[settled]
+    ramp_s = stale_s + moved.seconds * float(distances[settled - 1] / distances[0])
     unseen_s = min(moved.seconds * SIGNIFICANT / 2 / float(distances[0]), 2 * MARGIN_S)
-    return _Trial(delays[settled - 1], delays[settled] + unseen_s)
+    return _Trial(stale_s, min(max(ramp_s, current_s), current_s + unseen_s))
 
 
 def frame_rate_hz(frames: Sequence[Seen]) -> float | None:
@@ -89,6 +94,8 @@ def steps_per_second(moves: Sequence[Moved]) -> float | None:
     whole = [move for move in moves if not (move.hit_stop or move.too_small)]
     steps = np.array([abs(move.steps) for move in whole])
     seconds = np.array([move.seconds for move in whole])
+    if len(set(steps)) < 2:
+        return None
     seconds_per_step = float(np.polyfit(steps, seconds, 1)[0])
     # Under a millisecond for the longest move, nothing mechanical was timed.
     return 1 / seconds_per_step if seconds_per_step * steps.max() > 1e-3 else None

@@ -18,6 +18,7 @@ _OCTAVES = 5
 _WORKING_PX = 720
 _CONTRAST_FLOOR = 1e-5  # about a third of a grey level, below which JPEG decides what is left
 _LEAST_NOISE = 0.003
+_ROOM_MARKS = 6
 SIGNIFICANT = 5.0  # two frames of an unchanged scene are about 1.4 apart
 
 
@@ -71,6 +72,9 @@ class Noise:
     def differ(self, one: Array, other: Array) -> bool:
         return self.distance(one, other) > SIGNIFICANT
 
+    def is_sharper(self, one: Array, other: Array) -> bool:
+        return bool(np.sum((one - other) / self.deviation) > 0)
+
 
 @dataclass(frozen=True)
 class Mark:
@@ -89,6 +93,17 @@ class Ruler:
         self._columns = np.array([self._whiten(mark.signature) for mark in marks]).T
         self.changes = np.sqrt(np.mean(np.square(np.diff(self._columns)), axis=0))
         """The distance between neighbouring marks: how finely the ruler reads there."""
+        self.spacing = float(self.steps[1] - self.steps[0])
+
+    def finest(self, least: float, most: float) -> float:
+        """The mark, between these, from which the picture changes most on the way to the next."""
+        steps = self.steps[:-1]
+        return float(steps[np.argmax(self.changes * ((least <= steps) & (steps <= most)))])
+
+    def finest_inside(self) -> float:
+        """With room on both sides for a backlash that is not yet known."""
+        room = min(0.3 * self.steps[-1], _ROOM_MARKS * self.spacing)
+        return self.finest(room, self.steps[-1] - room)
 
     def align(self, marks: Sequence[Mark], least: float, most: float) -> tuple[float, float]:
         """The offset within bounds that, added to the marks' steps, best fits them to the ruler.

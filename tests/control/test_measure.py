@@ -1,13 +1,16 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 from autofocus.camera.sweep import SweepCamera
 from autofocus.control.measure import measure_lens
+from autofocus.control.measure_blur import blur_curve
 from autofocus.control.measure_rig import MeasurementFailed
 from autofocus.control.routine import Interrupted
 from autofocus.focuser import Focuser
 from autofocus.simulation.scene import photo_scene
-from tests.control.lens_rigs import SIZE, PlainCamera, after_looks, simulated
+from tests.control.lens_rigs import SIZE, PlainCamera, after_looks, simulated, texture
 
 
 def test_measures_the_simulated_d700_in_under_20_seconds_and_puts_it_back():
@@ -28,11 +31,43 @@ def test_measures_the_simulated_d700_in_under_20_seconds_and_puts_it_back():
     assert focuser.odometer.position == pytest.approx(camera.position, abs=30)
 
 
-def test_a_lens_that_takes_15_seconds_from_stop_to_stop_is_measured_in_a_minute():
-    camera = simulated(position=30_000, travel_steps=60_000, steps_per_second=4000)
+SLOW = {"travel_steps": 60_000, "steps_per_second": 4000, "noise_frames": 8}
+
+
+@pytest.mark.parametrize(("start", "dioptres"), [(0, 0.3), (57_000, 1.8)])
+def test_a_lens_that_takes_15_seconds_from_stop_to_stop_is_measured_in_a_minute(start, dioptres):
+    camera = simulated(photo_scene(texture(), dioptres, size=SIZE), start, **SLOW)
+    found = Focuser(camera).measure_lens()
+    assert camera.clock.now() < 56  # simulated seconds
+    assert found.motor.travel == pytest.approx(60_000, rel=0.02)
+    assert found.motor.backlash == pytest.approx(90, abs=10)
+    assert found.latency_s == pytest.approx(0.07, abs=1 / 30)
+    assert found.blur_px_per_step == pytest.approx(15.87 / 0.45 / 60_000, rel=0.25)
+    assert (camera.position, found.motor.position) == pytest.approx((start, start), abs=600)
+
+
+def test_a_slow_lens_that_has_turned_round_is_put_back_when_interrupted():
+    camera = simulated(photo_scene(texture(), 1.8, size=SIZE), 45_000, **SLOW)
+    focuser = Focuser(camera)
+    with pytest.raises(Interrupted):
+        focuser.measure_lens(cancelled=lambda: camera.clock.now() > 9)
+    assert camera.position == pytest.approx(45_000, abs=600)
+
+
+def test_a_stray_reading_far_from_focus_does_not_bend_the_blur_curve():
+    positions = 100.0 * np.arange(30)
+    blur_px = np.abs(positions - 2800) / 100 + 0.8
+    blur_px[2:4] = 14, 9
+    tiles = [SimpleNamespace(usable=np.ones(4, bool), blur=np.full(4, px)) for px in blur_px]
+    assert blur_curve(positions, tiles, 2900) == pytest.approx([0.01] * 5, rel=0.02)
+
+
+def test_a_camera_whose_every_command_is_slow_is_not_taken_for_a_slow_motor():
+    camera = simulated(position=4100, noise_frames=8)
+    drive = camera.drive
+    camera.drive = lambda steps: (camera.clock.sleep(0.5), drive(steps))
     motor = Focuser(camera).measure_lens().motor
-    assert camera.clock.now() < 60
-    assert motor.travel == pytest.approx(60_000, rel=0.02)
+    assert motor.travel == pytest.approx(6000, rel=0.02)
     assert motor.backlash == pytest.approx(90, abs=10)
 
 
@@ -89,9 +124,9 @@ def test_a_drive_that_does_nothing_is_a_fault():
 
 @pytest.mark.parametrize(("looks_before_end", "dioptres"), [(13, 0.85), (4, 0.98)])
 def test_a_subject_that_moves_is_not_taken_for_backlash(looks_before_end, dioptres):
-    steady = Focuser(simulated(position=4100))
+    steady = Focuser(simulated(position=4100, noise_frames=8))
     steady.run(measure_lens(steady.odometer, steady.estimator), 60)
-    camera = simulated(position=4100)
+    camera = simulated(position=4100, noise_frames=8)
     focuser = Focuser(camera)
 
     def move_subject_in_time():
