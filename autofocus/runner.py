@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from autofocus.arrays import Frame
-from autofocus.camera.protocol import Camera, Clocked, Lagging, Magnifier
+from autofocus.camera.protocol import Camera, Clocked, Decoding, Lagging, Magnifier
 from autofocus.clock import Clock, WallClock
 from autofocus.control.motor import Odometer
 from autofocus.control.relay import Relay
@@ -37,6 +37,7 @@ class Runner:
         self.moves = self.frames = self.bad_frames = 0
         self.last_bad_frame: str | None = None
         self._magnified = False
+        self._decoder = camera if isinstance(camera, Decoding) else None
 
     def run(
         self,
@@ -97,7 +98,8 @@ class Runner:
                 frame = self._frame(request.wait_s)
                 # Routines keep frames, and many cameras fill the same array every time.
                 frame = frame.copy() if isinstance(frame, np.ndarray) else frame
-                seen = Seen(as_pixels(frame), self.clock.now(), frame)
+                pixels = self._decoder.decoded_pixels(frame) if self._decoder else None
+                seen = Seen(as_pixels(frame if pixels is None else pixels), self.clock.now(), frame)
             except BadFrame as error:
                 self.last_bad_frame = str(error)
                 self.bad_frames += 1

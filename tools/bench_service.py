@@ -101,7 +101,7 @@ def recovery(daemon: ServedDaemon, body: VirtualBody) -> Row:
 
 @contextmanager
 def subscriber(daemon: ServedDaemon) -> Iterator[None]:
-    """It takes every topic, which makes the daemon estimate each frame, and never reads."""
+    """It takes every topic, which makes the daemon estimate the frames, and never reads."""
     with zmq.Context() as context, context.socket(zmq.SUB) as socket:
         socket.rcvhwm = 1
         socket.subscribe(b"")
@@ -129,6 +129,10 @@ def rows(daemon: ServedDaemon, body: VirtualBody, seconds: float) -> Iterator[Ro
     daemon.client.mode("single")
     with subscriber(daemon):
         yield "Loop, estimating for a stalled subscriber", streaming(daemon, seconds), loop_target
+        daemon.client.mode("continuous")
+        daemon.client.focus(timeout=10)
+        yield "The same, focusing continuously", streaming(daemon, seconds), loop_target
+        daemon.client.mode("single")
         yield status_while_focusing(daemon, body)
         yield "Memory of the daemon + its worker", memory(daemon), "250 MB"
         with flood(daemon):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
 if TYPE_CHECKING:
-    from autofocus.arrays import Frame
+    from autofocus.arrays import Array, Frame
     from autofocus.clock import Clock
     from autofocus.region import Region
 
@@ -70,6 +70,14 @@ class Lagging(Protocol):
 
     latency_s: float
     """How long `frame` waits after a move. Set it to 0 to see the lag itself."""
+
+
+@runtime_checkable
+class Decoding(Protocol):
+    """A camera that checks its frames by decoding them, which need not then be done twice."""
+
+    def decoded_pixels(self, frame: Frame) -> Array | None:
+        """Those of `frame`, if it is the last that was given."""
 
 
 @runtime_checkable

@@ -63,7 +63,13 @@ class Session:
         )
         estimator: Estimator = workspace.estimator or kept or _estimator_for(self.identity)
         self.focuser: Focuser = DaemonFocuser(camera, estimator, self._events, self.identity)
-        self.focuser.observer = Telemetry(estimator, self._events, self._board, workspace.jobs)
+        self.focuser.observer = Telemetry(
+            estimator,
+            self._events,
+            self._board,
+            workspace.jobs,
+            workspace.settings.reuse_estimate_s,
+        )
         self.follower = ContinuousFocus(self.focuser, self.subject, self._show_follower)
         if self._board.now.pause_state != "running":
             self.follower.pause()

@@ -35,6 +35,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True):
     record_limit_mb: Annotated[float, Meta(gt=0, le=1e9)] = 2000.0
     rest_after_s: Annotated[float, Meta(ge=0, le=1e9)] = 60.0
     max_fps: Annotated[float, Meta(ge=1, le=10_000)] = 30.0
+    reuse_estimate_s: Annotated[float, Meta(ge=0, le=60)] = 0.09
+    """Just under three frames at 30 a second."""
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     def __post_init__(self) -> None:

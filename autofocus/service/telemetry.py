@@ -1,6 +1,7 @@
 """Turning what the `Focuser` sees and does into events and counts."""
 
 from functools import lru_cache
+from math import inf
 
 import numpy as np
 import simplejpeg
@@ -20,17 +21,31 @@ _JPEG_QUALITY = 95
 
 
 class Telemetry:
-    """A `Focuser`'s observer. It estimates a frame only if somebody is listening."""
+    """A `Focuser`'s observer. It estimates a frame only if somebody is listening.
+
+    An estimate costs more than all the rest of a frame. So until the lens or the view changes, it
+    stands for the frames of the next `reuse_s` too.
+    """
 
     def __init__(
-        self, estimator: Estimator, events: EventHub, board: StateBoard, jobs: JobQueue
+        self,
+        estimator: Estimator,
+        events: EventHub,
+        board: StateBoard,
+        jobs: JobQueue,
+        reuse_s: float,
     ) -> None:
         self._estimator, self._events, self._board, self._jobs = estimator, events, board, jobs
+        self._reuse_s = reuse_s
+        self._estimate: Message = {}
+        self._expires_s = -inf
 
     def __call__(self, request: Request, answer: object) -> None:
         if isinstance(answer, Seen):
             self._on_frame(answer)
-        elif isinstance(answer, Moved):
+            return
+        self._expires_s = -inf
+        if isinstance(answer, Moved):
             self._on_move(answer)
         elif isinstance(request, Magnify):
             region = request.region and region_to_wire(request.region)
@@ -50,12 +65,18 @@ class Telemetry:
             body = {"frame": number, "clock_s": seen.time_s, **size}
             self._events.publish("frame", body, as_jpeg(seen))
         if self._events.wants("estimate"):
+            self._publish_estimate(number, seen)
+
+    def _publish_estimate(self, number: int, seen: Seen) -> None:
+        if seen.time_s >= self._expires_s:
             try:
                 estimate = self._estimator.estimate(seen.pixels)
             except BadInput:
-                counters.dropped_frames += 1
-            else:
-                self._events.publish("estimate", {"frame": number, **describe(estimate)})
+                self._board.counters.dropped_frames += 1
+                return
+            self._estimate = {"estimated_frame": number, **describe(estimate)}
+            self._expires_s = seen.time_s + self._reuse_s
+        self._events.publish("estimate", {"frame": number, **self._estimate})
 
     def _on_move(self, moved: Moved) -> None:
         self._board.counters.moves += 1

@@ -77,6 +77,22 @@ def test_estimates_are_published_for_the_frames(rig):
     assert sorted(estimate["blur"])[6] == pytest.approx(expected_px, rel=0.4)
 
 
+@pytest.mark.parametrize("reuse_s", [0, 60])
+def test_an_estimate_stands_for_later_frames_but_never_past_a_move(reuse_s):
+    events = []
+    with running(reuse_estimate_s=reuse_s) as rig:
+        rig.daemon.events.subscribe(events.append, ["estimate", "move"])
+        rig.await_frames(4)
+        rig.ask("drive", steps=-300)
+        rig.await_frames(4)
+    move = [event.topic for event in events].index("move")
+    for stretch in (events[:move], events[move + 1 :]):
+        frames = [event.body["frame"] for event in stretch]
+        assert frames == list(range(frames[0], frames[-1] + 1))
+        sources = [event.body["estimated_frame"] for event in stretch]
+        assert sources == (frames[:1] * len(frames) if reuse_s else frames)
+
+
 def test_clients_that_ask_at_once_are_served_in_order(rig):
     rig.camera.hang()
     replies = [rig.send("drive", steps=steps, timeout=PATIENCE_S) for steps in (-100, -200, -300)]

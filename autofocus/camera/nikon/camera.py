@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+from autofocus.arrays import Array, Frame
 from autofocus.camera.child import Child
 from autofocus.camera.nikon import properties as nikon
 from autofocus.camera.nikon.connection import SLOW_S, WORKER, Address, Connection
@@ -64,6 +65,10 @@ class NikonCamera:
         if jpeg := self._stream.next_frame(self.latency_s):
             return jpeg
         raise Stalled(f"Live View gives only repeated or broken frames. {POWER_CYCLE}")
+
+    def decoded_pixels(self, frame: Frame) -> Array | None:
+        last = self._stream.last
+        return last.pixels if last and last.jpeg is frame else None
 
     def drive(self, steps: int) -> None:
         self._drive.move(steps)

@@ -49,7 +49,7 @@ class Recorder:
 
     def __call__(self, event: Event) -> None:
         with self._lock:
-            if self._stopped:
+            if self._stopped or _repeats_an_estimate(event):
                 return
             if event.jpeg is None:
                 self._append(event.json)
@@ -89,6 +89,10 @@ class Recorder:
     def _stop(self, why: str) -> None:
         self._stopped = why
         _log.warning("The recording %s has ended. %s Focusing carries on.", self.path, why)
+
+
+def _repeats_an_estimate(event: Event) -> bool:
+    return event.topic == "estimate" and event.body["estimated_frame"] != event.body["frame"]
 
 
 def _write_all(file: FileIO, data: bytes) -> None:
