@@ -62,12 +62,12 @@ def _holds_centre(tile: Region, region: Region) -> bool:
     return 0 <= x - tile.x < tile.width and 0 <= y - tile.y < tile.height
 
 
-def on_simulator(profile: str, trials: int) -> Iterator[Judged]:
+def on_simulator(profile: str, trials: int, seed: int) -> Iterator[Judged]:
     camera = SimulatedCamera()
     lens = camera.settings
     motor = Motor(lens.travel_steps, round(camera.position), lens.min_step, lens.backlash_steps)
     focuser = Focuser(camera, profile, motor)
-    for dioptres in np.random.default_rng(0).uniform(0.5, 2.0, trials):
+    for dioptres in np.random.default_rng(seed).uniform(0.5, 2.0, trials):
         camera.move_subject(dioptres)
         for tile, kind in marks_after_focusing(focuser, Region()):
             yield kind, _sides(camera, tile)
@@ -102,11 +102,11 @@ def row(name: str, tiles: Iterable[Judged]) -> list[object]:
     return [name, counts.total(), *(f"{counts[each] / counts.total():.1%}" for each in _VERDICTS)]
 
 
-def bench(*, data: Path = Path("../shared/data"), trials: int = 10) -> None:
-    """`trials` is the number of runs on the simulator."""
+def bench(*, data: Path = Path("../shared/data"), trials: int = 20, seed: int = 1) -> None:
+    """`trials` is the number of runs on the simulator. The marks were tuned on seed 0."""
     rows = [row("Real sweeps, generic", on_sweeps(data))]
     for profile in ("generic", "d700-sigma50"):
-        rows.append(row(f"Built-in scene, {profile}", on_simulator(profile, trials)))
+        rows.append(row(f"Built-in scene, {profile}", on_simulator(profile, trials, seed)))
     rows.append(row("Built-in scene, d700-sigma50, one frame", before_any_move(trials)))
     print_table(("Scene and profile", "Tiles", *_VERDICTS), rows)
 

@@ -7,6 +7,7 @@ it with any lens, so the two are added as log odds. A wrong side is worse than n
 from math import log
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import convolve
 
 from autofocus.arrays import Array
@@ -20,6 +21,8 @@ _TRUST_IN_FRAME, _MOST_FROM_FRAME = 0.5, 1.5
 """A colourful subject can mimic the lens's fringes, and does so in every frame alike."""
 _LEAST_SUPPORT = 0.3
 _NEIGHBOURS = np.array([[1, 1, 1], [1, 0, 1], [1, 1, 1]])
+_REACH_TILES, _ALIKE_LOG_BLUR = 2, 0.3
+_LEAST_OWN_ODDS = 0.2
 _STOPS_KEPT = 8
 _SMOOTHING = 0.3
 """Each frame's share in the running mean that keeps the marks from flickering."""
@@ -67,14 +70,32 @@ class Marks:
     def _kinds(self, columns: int) -> Array:
         usable, sharp = self._now.usable, self._now.blur_px <= SHARP_PX
         from_frame = np.clip(_TRUST_IN_FRAME * self._lpmr, -_MOST_FROM_FRAME, _MOST_FROM_FRAME)
-        odds = self._from_moves + from_frame
-        sure = (np.abs(odds) >= _SURE) & _neighbours_agree(odds, usable & ~sharp, columns)
+        blurred = usable & ~sharp
+        lent = _lent_odds(self._from_moves * blurred, self._now.blur_px, columns)
+        odds = self._from_moves + lent + from_frame
+        sure = (np.abs(odds) >= _SURE) & _neighbours_agree(odds, blurred, columns)
         tests = [~usable, sharp, ~sure, odds > 0]
         return np.select(tests, ["blank", "sharp", "unsure", "farther"], "nearer")
 
 
 def _count_columns(regions: list[list[float]]) -> int:
     return sum(region[1] == regions[0][1] for region in regions)
+
+
+def _lent_odds(odds: Array, blur_px: Array, columns: int) -> Array:
+    """Tiles near by with the same blur are mostly one surface, and confirm each other's leaning.
+
+    They give no side to a tile without one, which may be as far in front as they are behind.
+    """
+
+    def around(values: Array) -> Array:
+        padded = np.pad(values.reshape(-1, columns), _REACH_TILES)
+        return sliding_window_view(padded, (2 * _REACH_TILES + 1,) * 2).reshape(len(values), -1)
+
+    leaning, level = np.tanh(odds / 2), np.log(np.maximum(blur_px, SHARP_PX))
+    alike = np.exp(-(((around(level) - level[:, None]) / _ALIKE_LOG_BLUR) ** 2) / 2)
+    lent = (alike * around(leaning)).sum(axis=1) - leaning
+    return np.asarray(lent * (np.sign(lent) * odds > _LEAST_OWN_ODDS))
 
 
 def _neighbours_agree(odds: Array, blurred: Array, columns: int) -> Array:

@@ -56,6 +56,18 @@ def test_one_nudge_that_every_tile_follows_gives_the_side():
     assert marks.of(estimate(np.full(5, 8)))["kinds"] == ["nearer"] * 5
 
 
+@pytest.mark.parametrize(
+    ("others_px", "middle_px", "kind"),
+    [(8, 8.5, "nearer"), (3, 8.5, "unsure"), (8, 7.7, "unsure")],
+    ids=["confirmed", "another surface", "no leaning"],
+)
+def test_neighbours_with_the_same_blur_confirm_a_leaning(others_px, middle_px, kind):
+    marks = Marks()
+    marks.of(estimate([others_px + 3] * 2 + [middle_px] + [others_px + 3] * 2))
+    marks.moved(-500)
+    assert marks.of(estimate([others_px] * 2 + [8] + [others_px] * 2))["kinds"][2] == kind
+
+
 def test_a_move_that_changes_nothing_says_nothing():
     marks = Marks()
     marks.of(view_from(2000))

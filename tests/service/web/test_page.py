@@ -86,6 +86,15 @@ def test_keys_and_buttons_nudge_shoot_and_follow_a_moved_subject(page, site):
     expect(page.locator("#headline")).to_have_text("Paused")
 
 
+def test_the_stack_button_shoots_what_is_in_the_brackets(page):
+    with hosted(max_fps=1000) as site:
+        visit(page, site)
+        with page.expect_request("**/request") as asked:
+            page.get_by_role("button", name="Stack").click()
+        assert asked.value.post_data_json["region"] == list(site.ask("status")["region"])
+        expect(page.locator("#notice")).to_contain_text(re.compile("Saved 1 shot in .*stack_0001"))
+
+
 def test_failures_are_explained_and_the_cameras_words_stay_text(page):
     class Odd(TestCamera):
         def identity(self):

@@ -1,5 +1,6 @@
 // What the page's controls ask of the daemon.
 
+import { counted } from "./dom.js";
 import { ask } from "./link.js";
 
 // Somebody is watching and can cancel, so a hard subject gets longer than the default.
@@ -45,6 +46,13 @@ export class Actions {
       focus_timeout: FOCUS_TIMEOUT_S,
     });
     if (reply?.shot === false) this.#tell(`No photograph was taken. ${reply.focus.message}`, true);
+  }
+
+  // A stack takes one rectangle, so with any other subject it is of the whole frame.
+  async stack() {
+    const region = this.state?.region;
+    const reply = await this.#sendAlone("stack", Number.isFinite(region?.[0]) ? { region } : {});
+    if (reply?.ok) this.#tell(`Saved ${counted(reply.positions.length, "shot")} in ${reply.folder}`);
   }
 
   setMode(mode) {

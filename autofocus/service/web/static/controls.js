@@ -45,6 +45,7 @@ export function bindControls(actions, tell) {
   byId("nearest").onclick = () => actions.focus("auto");
   byId("shutter").onclick = () => actions.shoot();
   byId("shoot-anyway").onclick = () => actions.shoot(true);
+  byId("stack").onclick = () => actions.stack();
   byId("pause").onclick = () => actions.togglePause();
   byId("cancel").onclick = () => actions.cancel();
   byId("dismiss").onclick = () => tell();

@@ -26,6 +26,7 @@ export function headline({ connected, problem, activity, state, mode, pause_stat
 
 export function advice({ activity, message, lens_problem: lensProblem, mode, pause_state: pause }) {
   if (activity === "measuring") return "A new lens is run through its travel once, and put back.";
+  if (activity === "stack") return "The lens scans from near to far, and then shoots each depth.";
   if (message) return message;
   if (lensProblem) return `The lens is not measured yet. ${lensProblem.message}`;
   return pause === "paused" ? "The lens holds still until you resume." : MODES[mode];
