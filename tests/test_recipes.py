@@ -1,10 +1,11 @@
-"""Runs the commands of docs/recipes.md as they are written, on a small simulated camera."""
+"""Runs the manual's examples that need a daemon, as written, on a small simulated camera."""
 
 import re
 import shlex
 import shutil
 import subprocess
 from contextlib import nullcontext
+from functools import partialmethod
 from pathlib import Path
 
 import pytest
@@ -13,12 +14,16 @@ from autofocus import lenses
 from autofocus.cli import hosting
 from autofocus.cli.cameras import CameraOpener
 from autofocus.cli.main import main
-from tests.service.rig import IN_FOCUS, PATIENCE_S, TestCamera, measurement
+from autofocus.service.addresses import parse_address
+from autofocus.service.client import Client
+from autofocus.service.server import Server
+from tests.service.rig import IN_FOCUS, PATIENCE_S, TestCamera, measurement, running
 from tools.daemons import AUTOFOCUS
 
+DOCS = Path(__file__).parents[1] / "docs"
 RECIPES = {
     section.partition("\n")[0]: re.findall(r"```sh\n(.*?)```", section, re.DOTALL)
-    for section in (Path(__file__).parents[1] / "docs/recipes.md").read_text().split("\n## ")[1:]
+    for section in (DOCS / "recipes.md").read_text().split("\n## ")[1:]
 }
 RESULTS = {
     "Photo booth": ["booth/guest_0001.jpg", "latest.jpg"],
@@ -59,3 +64,11 @@ def test_recipe(name, tmp_path, monkeypatch):
         (file,) = tmp_path.glob(pattern)
         assert file.read_bytes().startswith(b"\xff\xd8")
     assert abs(camera.true_defocus()) < IN_FOCUS
+
+
+def test_the_protocols_python_client(capsys, monkeypatch):
+    (code,) = re.findall(r"```python notest\n(.*?)```", (DOCS / "protocol.md").read_text(), re.S)
+    monkeypatch.setattr(Client, "focus", partialmethod(Client.focus, timeout=PATIENCE_S))
+    with running() as rig, Server(rig.daemon, parse_address("tcp://127.0.0.1:*")) as server:
+        exec(code.replace("tcp://127.0.0.1:5555", str(server.address)), {})
+    assert "photo_0001.jpg" in capsys.readouterr().out

@@ -23,6 +23,11 @@ class _Options:
 
 Options = Annotated[_Options, Parameter(name="*")]
 _DEFAULTS = _Options()
+_DONE = {
+    "save": "Saved the lens's position as {!r}.",
+    "recall": "The lens is at {!r}.",
+    "delete": "Deleted {!r}.",
+}
 
 
 @app.default
@@ -67,6 +72,8 @@ def _send(action: str, name: str, options: _Options) -> None:
         reply = client.request("positions", action=action, name=name)
     if options.json:
         print_json(reply)
+    elif action in _DONE:
+        say(_DONE[action].format(name))
     elif reply.positions:
         print_fields(reply.positions)
     else:

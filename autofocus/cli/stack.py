@@ -3,7 +3,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from autofocus.cli.connection import AddressOption, KeysOption, cancelling
-from autofocus.cli.output import JsonFlag, counted, parse_region, print_json, say, warn
+from autofocus.cli.output import JsonFlag, counted, parse_region, print_json, progress, say, warn
 from autofocus.service.client import Client
 
 
@@ -30,7 +30,7 @@ def stack(
         Seconds to allow for the whole stack.
     """
     subject = parse_region(region)
-    with Client(address, keys) as client, cancelling(client):
+    with Client(address, keys) as client, cancelling(client), progress("Scanning and shooting"):
         reply = client.stack(subject, name=name, timeout=timeout)
     if json:
         print_json(reply)
