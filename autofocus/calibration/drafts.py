@@ -1,5 +1,6 @@
 """A profile that measurements are being added to."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -36,6 +37,8 @@ _OPTIONS = {
     "sensor.width_px": "--sensor-size",
     "sensor.height_px": "--sensor-size",
 }
+_MARGINS = 1.02
+"""A raw file holds a few more rows and columns than the size that its maker states."""
 _FROM_FILE = "published: the files' metadata"
 
 
@@ -90,9 +93,10 @@ class Draft:
         self.offer("sensor.pixel_pitch_um", pitch_um, stated_um)
         if pitch_um or stated_um:
             self.set("sensor.samples_per_degree", None)
-        # A picture may be a crop, so its size never replaces one that is known.
-        shape = picture.pixels.shape[:2] if picture and not self.get("sensor.width_px") else None
-        sides = sorted(shape, reverse=True) if shape else (None, None)
+        # A picture may be a crop, so it replaces only a size that is too small to hold it.
+        shape = sorted(picture.pixels.shape[:2], reverse=True) if picture else [0, 0]
+        is_larger = shape[0] > _MARGINS * (self.get("sensor.width_px") or 0)
+        sides = shape if is_larger else (None, None)
         for key, given, side in zip(
             ("width", "height"), size_px or (None, None), sides, strict=True
         ):
@@ -178,4 +182,6 @@ def _folder_of(target: str) -> Path:
         raise BadProfile(
             f"A profile is a folder that holds {PROFILE_FILE}. Give a name or a folder."
         )
+    if re.search(r"[fF]/[\d.]+$", target) and not path.parent.exists():
+        raise BadProfile(f"A slash would make {target} two folders. Write f2.8 for f/2.8.")
     return user_folder(target) if path.name == target else path.absolute()

@@ -8,7 +8,7 @@ from scipy.ndimage import uniform_filter
 from scipy.optimize import nnls
 
 from autofocus.arrays import Array
-from autofocus.calibration.shots import Shot, Unusable
+from autofocus.calibration.shots import Shot, Unusable, alike
 from autofocus.optics.sensor import CHANNELS
 
 FEWEST_EXPOSURES = 4
@@ -36,12 +36,9 @@ class NoiseFit:
 
 
 def measure_noise(shots: Iterable[Shot]) -> list[NoiseFit]:
-    points, isos = [], set()
-    for shot in shots:
-        points.append([_flat_statistics(shot, channel) for channel in range(3)])
-        isos.add(shot.picture.metadata.iso)
-    if len(isos - {None}) > 1:
-        raise Unusable("The flats have different ISO settings. Shoot them all at the one you use.")
+    points = [
+        [_flat_statistics(shot, channel) for channel in range(3)] for shot in alike(shots, "iso")
+    ]
     by_channel = np.reshape(points, (-1, 3, 3)).transpose(1, 2, 0)
     return [_fit(name, *columns) for name, columns in zip(CHANNELS, by_channel, strict=True)]
 
@@ -93,4 +90,9 @@ def _fit(channel: str, means: Array, variances: Array, pixels: Array) -> NoiseFi
     (alpha, variance), misfit = nnls(design, variances / errors)
     scatter = max(1.0, misfit**2 / (len(means) - 2))
     alpha_error, variance_error = np.sqrt(scatter * np.diag(np.linalg.inv(design.T @ design)))
+    if alpha < 3 * alpha_error:
+        raise Unusable(
+            f"The noise in {channel} does not grow with the light, so the flats are not linear. "
+            "Give raw files, or TIFFs with no tone curve."
+        )
     return NoiseFit(channel, alpha, alpha_error, variance, variance_error, means, variances)

@@ -1,5 +1,6 @@
 """Linear photographs for calibration, split into their colour channels."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -15,6 +16,7 @@ from autofocus.optics.sensor import CHANNELS, FULL_SCALE
 _SMALLEST_SIDE_PX = 64
 _CLIPPED_SHARE = 0.002
 _GREENS_MAY_DIFFER = 0.05
+_SETTING_NAMES = {"iso": "ISO", "focal_length_mm": "focal length", "f_number": "f-number"}
 
 
 class Unusable(BadInput):
@@ -83,6 +85,22 @@ class Shot:
                 f"{share:.1%} of the {CHANNELS[channel]} pixels are clipped. "
                 "Shoot it again with less exposure."
             )
+
+
+def alike(shots: Iterable[Shot], *settings: str) -> Iterator[Shot]:
+    """Refuses a shot from another camera than the earlier ones, or with other `settings`."""
+    first: dict[str, tuple[Path, object]] = {}
+    for shot in shots:
+        for name in ("camera", *settings):
+            if (stated := getattr(shot.picture.metadata, name)) is None:
+                continue
+            path, expected = first.setdefault(name, (shot.path, stated))
+            if stated != expected:
+                raise shot.unusable(
+                    f"its {_SETTING_NAMES.get(name, name)} is {stated}, but that of {path.name} is "
+                    f"{expected}. Shoot them all alike, or measure each setting by itself."
+                )
+        yield shot
 
 
 def read_shot(path: Path, levels: TiffLevels) -> Shot:

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from autofocus.arrays import Array
-from autofocus.calibration.shots import Shot, Unusable
+from autofocus.calibration.shots import Shot, Unusable, alike
 from autofocus.calibration.tables import Table, read_text
 from autofocus.optics.sensor import CHANNELS, FULL_SCALE
 
@@ -34,6 +34,7 @@ def measure_sensitivities(table: Table, shots: Iterable[Shot]) -> Sensitivities:
     light = _positive(table, "radiance") * _positive(table, "exposure")
     if "f_number" in table.columns:
         light /= _positive(table, "f_number") ** 2
+    shots = alike(shots, *{"iso", "f_number"} - table.columns.keys())
     responses = [[_response(shot, channel) for channel in range(3)] for shot in shots]
     levels, errors = np.transpose(responses)
     if levels.max(axis=1).min() < _DARKEST_PEAK:
@@ -107,15 +108,17 @@ def _tidy(
 ) -> Sensitivities:
     """In order of wavelength, with repeats averaged and the peak at 1."""
     check_wavelengths(wavelengths_nm, path, FEWEST_WAVELENGTHS)
-    distinct = np.unique(wavelengths_nm)
-    same = wavelengths_nm[:, None] == distinct
-    average = same / same.sum(axis=0)
-    curves = np.maximum(curves @ average, 0)
+    distinct, places, repeats = np.unique(wavelengths_nm, return_inverse=True, return_counts=True)
+
+    def summed(rows: Array) -> Array:
+        return np.array([np.bincount(places, row) for row in rows])
+
+    curves = np.maximum(summed(curves) / repeats, 0)
     red_nm, green_nm, blue_nm = distinct[curves.argmax(axis=1)]
     if not (red_nm > green_nm > blue_nm and curves.any(axis=1).all()):
         raise Unusable(
             f"{path}: red, green and blue peak at {red_nm:g}, {green_nm:g} and {blue_nm:g} nm. "
             "Check the order of the columns, the files and the colour filters."
         )
-    errors = None if errors is None else np.sqrt(errors**2 @ average**2) / curves.max()
+    errors = None if errors is None else np.sqrt(summed(errors**2)) / repeats / curves.max()
     return Sensitivities(distinct, curves / curves.max(), errors)

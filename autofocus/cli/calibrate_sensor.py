@@ -65,12 +65,12 @@ def spectral(table: Path, /, *shots: Path, options: Options = _DEFAULTS) -> None
 
 
 def _sensitivities(run: Measuring, path: Path, shots: list[Path]) -> Sensitivities:
-    if path.suffix.lower() == ".json":
-        return curves_from_rawtoaces(path)
-    table = read_table(path)
-    if table.columns.keys() & CHANNELS:
-        return curves_from_table(table)
-    return measure_sensitivities(table, run.shots(_one_file_a_row(table, shots)))
+    table = None if path.suffix.lower() == ".json" else read_table(path)
+    if table and not table.columns.keys() & CHANNELS:
+        return measure_sensitivities(table, run.shots(_one_file_a_row(table, shots)))
+    if shots:
+        raise Unusable(f"{path} holds finished curves, so it takes no shots. Leave them out.")
+    return curves_from_table(table) if table else curves_from_rawtoaces(path)
 
 
 def _one_file_a_row(table: Table, given: list[Path]) -> list[Path]:

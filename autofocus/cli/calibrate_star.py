@@ -1,21 +1,20 @@
 """`autofocus calibrate star`."""
 
-import math
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from cyclopts import Parameter
 
-from autofocus.calibration.drafts import Draft
 from autofocus.calibration.figures import star_figure
-from autofocus.calibration.shots import Shot
+from autofocus.calibration.shots import alike
 from autofocus.calibration.spectral import check_wavelengths
 from autofocus.calibration.star.aberrations import Aberrations, Reading, combine, read_star
-from autofocus.calibration.star.fitting import Setup
+from autofocus.calibration.star.model import Setup
 from autofocus.calibration.star.target import write_target
 from autofocus.cli.measuring import Measuring, Options
-from autofocus.cli.output import print_json, say
+from autofocus.cli.output import counted, print_json, say
 from autofocus.errors import BadInput
 from autofocus.numerals import parse_number
 from autofocus.optics.sensor import CHANNELS
@@ -25,7 +24,7 @@ _DEFAULTS = Options()
 
 def star(
     *shots: Path,
-    defocus: float | None = None,
+    defocus: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None,
     wavelengths: str | None = None,
     focal_length: float | None = None,
     f_number: str | None = None,
@@ -55,16 +54,19 @@ def star(
     if target:
         _write_target(target, shots, options.json)
         return
-    _check_defocus(defocus, options)
+    dioptres = _parse_defocus(defocus, options)
     lights = _parse_wavelengths(wavelengths, len(shots))
     run = Measuring("star", options)
     readings: list[Reading] = []
-    for shot, wavelength_nm in zip(run.shots(shots), lights, strict=True):
-        _describe_lens(run.draft, shot, focal_length, _parse_f_number(f_number), not readings)
-        setup = Setup.of(run.draft.lens(), run.draft.sensor(), defocus) if defocus else None
+    given = {"focal_length_mm": focal_length, "f_number": _parse_f_number(f_number)}
+    from_files = [name for name, value in given.items() if value is None]
+    for shot, wavelength_nm in zip(alike(run.shots(shots), *from_files), lights, strict=True):
+        for name, value in given.items():
+            run.draft.offer(f"lens.{name}", value, getattr(shot.picture.metadata, name))
+        setup = Setup.of(run.draft.lens(), run.draft.sensor(), dioptres) if dioptres else None
         readings += read_star(shot, wavelength_nm, setup)
     tables = {"readings": [_reading_row(reading) for reading in readings]}
-    found = combine(readings) if defocus else None
+    found = combine(readings) if dioptres else None
     if found:
         run.draft.add_aberrations(found)
         tables["aberrations"] = _aberration_rows(found)
@@ -81,22 +83,26 @@ def _write_target(path: Path, shots: Sequence[Path], json: bool) -> None:
         say(f"Wrote {path}. Print it on matt paper, and keep it flat.")
 
 
-def _check_defocus(defocus: float | None, options: Options) -> None:
-    if defocus is None and options.profile is not None:
+def _parse_defocus(text: str | None, options: Options) -> float | None:
+    if text is None and options.profile is not None:
         raise BadInput(
             "A picture cannot show whether the star was nearer or farther than the focus, and a "
             "profile must know. Give --defocus, such as -0.5 for a star at 1 m and focus at 2 m."
         )
-    if defocus is not None and not 0.001 <= abs(defocus) <= 100:
+    dioptres = None if text is None else parse_number(text.removesuffix("D"))
+    if text is not None and not 0.001 <= abs(dioptres or 0) <= 100:
         raise BadInput("The star must be out of focus. Give --defocus in dioptres, such as -0.5.")
+    return dioptres
 
 
 def _parse_wavelengths(text: str | None, shots: int) -> list[float | None]:
     if text is None:
         return [None] * shots
-    numbers = [parse_number(part) for part in text.replace(",", " ").split()]
+    numbers = [parse_number(part) for part in text.replace("nm", " ").replace(",", " ").split()]
     if None in numbers or len(numbers) != shots:
-        raise BadInput(f"--wavelengths needs {shots} numbers, one a shot, such as 450,530,600.")
+        raise BadInput(
+            f"--wavelengths needs {counted(shots, 'number')}, one a shot, such as 450,530,600."
+        )
     check_wavelengths(np.array(numbers), "--wavelengths", fewest=1)
     return numbers
 
@@ -106,24 +112,6 @@ def _parse_f_number(text: str | None) -> float | None:
     if text is not None and number is None:
         raise BadInput(f"{text!r} is not an aperture. Give --f-number as 2.8 or f/2.8.")
     return number
-
-
-def _describe_lens(
-    draft: Draft, shot: Shot, focal_length_mm: float | None, f_number: float | None, first: bool
-) -> None:
-    for name, given in (("focal_length_mm", focal_length_mm), ("f_number", f_number)):
-        key, stated = f"lens.{name}", getattr(shot.picture.metadata, name)
-        if first:
-            draft.offer(key, given, stated)
-        elif (
-            stated
-            and not given
-            and not math.isclose(stated, draft.get(key) or stated, rel_tol=0.01)
-        ):
-            raise shot.unusable(
-                f"its {name} is {stated:g}, but the first shot's is {draft.get(key):g}. "
-                "Measure each setting into a profile of its own."
-            )
 
 
 def _reading_row(reading: Reading) -> dict[str, Any]:

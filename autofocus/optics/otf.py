@@ -21,6 +21,7 @@ HIGHEST_CYCLES_PER_PX = 0.71
 """Just past the corner of an image's spectrum."""
 
 _ALONG = ((np.arange(256) + 0.5) / 256).astype(np.float32)
+_ANGLES = ((np.arange(64) + 0.5) / 64).astype(np.float32)
 _ACROSS, _ACROSS_WEIGHTS = (
     half[6:].astype(np.float32) for half in np.polynomial.legendre.leggauss(12)
 )
@@ -35,20 +36,19 @@ def monochromatic_otf(
     aperture_m: float,
     wavelength_nm: float,
     spherical_um: float = 0.0,
-    spread_dioptres: float = 0.0,
 ) -> Array:
     """The OTF at a list of frequencies. It is real, and negative where contrast reverses.
 
-    `spread_dioptres` stands in for a band of light. A lens's secondary spectrum is a bowl, so most
-    of a band focuses near its bottom and a tail behind: an exponential, with that deviation.
+    It holds up to 64 cycles across the blur circle, as the table does.
     """
-    frequencies = np.asarray(cycles_per_radian, float)
-    strips = _strips(frequencies, defocus_dioptres, aperture_m, wavelength_nm, spherical_um)
-    if spread_dioptres:
-        radians = np.pi * aperture_m * spread_dioptres * frequencies
-        phase = np.outer(radians.astype(np.float32), _ALONG)
-        strips *= (np.cos(phase) + 1j * np.sin(phase)) / (1 + 1j * phase)
-    return np.asarray(strips.real.sum(axis=-1), float)
+    shear = _shear(cycles_per_radian, aperture_m, wavelength_nm)
+    # Strips evenly spaced in angle crowd toward the overlap's tip, so a quarter as many will do.
+    widest = np.arccos(np.minimum(shear, 1))
+    height = np.sin(widest * _ANGLES)
+    along = np.cos(widest * _ANGLES) - shear
+    phase = _phase(shear, along, height, defocus_dioptres, aperture_m, wavelength_nm, spherical_um)
+    strips = np.tensordot(_ACROSS_WEIGHTS, np.cos(phase), axes=1) * height**2 * widest
+    return np.asarray(strips.mean(axis=-1) * 4 / np.pi, float)
 
 
 class OtfTable:
@@ -102,13 +102,32 @@ def _strips(
     spherical_um: float,
 ) -> Array:
     """The overlap integral over each strip of a quarter of the overlap: frequencies by strips."""
+    shear = _shear(cycles_per_radian, aperture_m, wavelength_nm)
+    height = np.sqrt(np.maximum(1 - (_ALONG + shear) ** 2, 0))
+    phase = _phase(shear, _ALONG, height, defocus_dioptres, aperture_m, wavelength_nm, spherical_um)
+    cosine, sine = (np.tensordot(_ACROSS_WEIGHTS, wave(phase), axes=1) for wave in (np.cos, np.sin))
+    return np.asarray((cosine + 1j * sine) * height / np.sqrt(1 - _ALONG**2).sum())
+
+
+def _shear(cycles_per_radian: ArrayLike, aperture_m: float, wavelength_nm: float) -> Array:
+    """A column of how far each copy of the pupil is moved, in its radii."""
+    shear = np.asarray(cycles_per_radian) * (wavelength_nm * 1e-9) / aperture_m
+    return np.asarray(shear[:, None], np.float32)
+
+
+def _phase(
+    shear: Array,
+    along: Array,
+    height: Array,
+    defocus_dioptres: float,
+    aperture_m: float,
+    wavelength_nm: float,
+    spherical_um: float,
+) -> Array:
+    """Between the two copies: points across each strip, by frequencies, by strips."""
     wavelength_m = wavelength_nm * 1e-9
     # The wavefront is quadratic * r^2 + quartic * r^4 radians, with r = 1 at the pupil's edge.
     quartic = float(2 * np.pi * 6 * np.sqrt(5) * spherical_um * 1e-6 / wavelength_m)
     quadratic = float(np.pi * defocus_dioptres * aperture_m**2 / (4 * wavelength_m)) - quartic
-    shear = (cycles_per_radian * wavelength_m / aperture_m).astype(np.float32)[:, None]
-    height = np.sqrt(np.maximum(1 - (_ALONG + shear) ** 2, 0))
-    radius_squared = _ALONG**2 + shear**2 + (_ACROSS[:, None, None] * height) ** 2
-    phase = 4 * shear * _ALONG * (quadratic + 2 * quartic * radius_squared)
-    cosine, sine = (np.tensordot(_ACROSS_WEIGHTS, wave(phase), axes=1) for wave in (np.cos, np.sin))
-    return np.asarray((cosine + 1j * sine) * height / np.sqrt(1 - _ALONG**2).sum())
+    radius_squared = along**2 + shear**2 + (_ACROSS[:, None, None] * height) ** 2
+    return np.asarray(4 * shear * along * (quadratic + 2 * quartic * radius_squared))

@@ -59,13 +59,25 @@ def test_tiffs_with_their_own_levels_and_hot_pixels_give_the_same(tmp_path):
         (flat_shot(SENSOR, 1.01, RNG, 128), 200, "bad.dng: .* clipped"),
         (flat_shot(SENSOR, 0.0001, RNG, 128), 200, "bad.dng: it is too dark"),
         (expose(0.1 + generated_scene(RNG, 128, 128, "leaves") / 2, SENSOR, RNG), 200, "texture"),
-        (MOSAICS[3], 1600, "different ISO"),
+        (MOSAICS[3], 1600, "bad.dng: its ISO is 1600"),
     ],
 )
 def test_an_unusable_flat_is_refused_and_nothing_is_saved(flats, mosaic, iso, cause, tmp_path):
     bad = write_dng(tmp_path / "bad.dng", mosaic, iso=iso)
     assert re.search(cause, calibrate("noise", *flats, bad, "--profile", "mine", status=2))
     assert "mine" not in profile_folders()
+
+
+def test_flats_with_a_tone_curve_are_refused(tmp_path):
+    toned = [65535 * (each / 65535) ** 0.45 for each in MOSAICS[2:]]
+    paths = [write_dng(tmp_path / f"{n}.dng", each[:256, :256]) for n, each in enumerate(toned)]
+    assert "not linear" in calibrate("noise", *paths, status=2)
+
+
+def test_a_larger_sensor_than_the_bases_replaces_its_size(flats):
+    calibrate("noise", *flats, "--profile", "small", "--sensor-size", "300x200")
+    calibrate("noise", *flats, "--profile", "mine", "--base", "small")
+    assert load_profile("mine").sensor.width_px == 512
 
 
 def test_too_few_exposures_are_refused(flats):

@@ -48,6 +48,19 @@ def test_shots_may_be_listed_on_the_command_line(tmp_path):
     assert "10 rows, but 9 shots" in calibrate("spectral", table, *shots[1:], status=2)
 
 
+@pytest.mark.parametrize(("setting", "name"), [("iso", "ISO"), ("f_number", "f-number")])
+def test_a_setting_that_changes_and_is_not_in_the_table_is_refused(setting, name, tmp_path):
+    table, flat = shoot(tmp_path), flat_shot(D700, 0.1, np.random.default_rng(0), 128)
+    for nm, value in (410, 4), (440, 8):
+        write_dng(tmp_path / f"{nm}.dng", flat, **{setting: value})
+    assert f"440.dng: its {name} is 8" in calibrate("spectral", table, status=2)
+
+
+def test_finished_curves_take_no_shots(tmp_path):
+    (tmp_path / "curves.csv").write_text(CURVES)
+    assert "no shots" in calibrate("spectral", tmp_path / "curves.csv", "410.dng", status=2)
+
+
 @pytest.mark.parametrize(("gain", "cause"), [(30, "clipped"), (0.02, "too dark")])
 def test_badly_exposed_shots_are_refused(gain, cause, tmp_path):
     assert cause in calibrate("spectral", shoot(tmp_path, gain), status=2)

@@ -54,18 +54,25 @@ def test_white_light_gives_each_channels_aberrations_on_either_side_of_focus(def
 
 def test_a_fast_lens_near_focus_gives_each_channels_mean_focus_shift(save):
     d700 = load_profile("d700-sigma50")
-    shot = star_shot(d700.lens, d700.sensor, CHART, 0.15, np.random.default_rng(0))
-    result = calibrate("star", save(shot, f_number=2.8), "--defocus", 0.15, "--base", d700.name)
+    shot = star_shot(d700.lens, d700.sensor, CHART, 0.1, np.random.default_rng(0))
+    result = calibrate("star", save(shot, f_number=2.8), "--defocus", 0.1, "--base", d700.name)
     shifts = d700.sensor.weights @ d700.lens.focus_shift_dioptres
     found = column(result["aberrations"], "focus_shift_dioptres")
-    assert found == pytest.approx(shifts - shifts[1], abs=0.003)
+    assert found == pytest.approx(shifts - shifts[1], abs=0.002)
+
+
+def test_a_shot_too_near_focus_for_its_colour_error_is_refused(save):
+    d700 = load_profile("d700-sigma50")
+    shot = star_shot(d700.lens, d700.sensor, CHART, 0.055, np.random.default_rng(0))
+    options = ["--defocus", 0.055, "--base", d700.name]
+    assert "too near focus" in calibrate("star", save(shot, f_number=2.8), *options, status=2)
 
 
 def test_monochromatic_shots_give_aberrations_by_wavelength(save):
     d700 = load_profile("d700-sigma50").sensor
     rng = np.random.default_rng(0)
     shots = [save(star_shot(LENS, d700, CHART, -0.4, rng, nm), nm) for nm in (650, 450, 550)]
-    result = calibrate("star", *shots, "--defocus", -0.4, "--wavelengths", "650,450,550")
+    result = calibrate("star", *shots, "--defocus", -0.4, "--wavelengths", "650nm,450nm,550 nm")
     assert column(result["aberrations"], "light") == ["450 nm", "550 nm", "650 nm"]
     shifts = column(result["aberrations"], "focus_shift_dioptres")
     assert shifts == pytest.approx(LENS.focus_shift_dioptres, abs=0.003)
@@ -141,5 +148,8 @@ def test_an_unusable_star_is_refused_with_the_cause(defocus, white, claimed, cau
 def test_missing_or_clashing_settings_are_refused(save):
     first, second = save(shoot(0.1)), save(shoot(0.1), "other", f_number=4)
     assert "--defocus" in calibrate("star", first, "--profile", "mine", status=2)
-    assert "f_number is 4" in calibrate("star", first, second, status=2)
+    assert "f-number is 4" in calibrate("star", first, second, status=2)
     assert "needs 2 numbers" in calibrate("star", first, second, "--wavelengths", 500, status=2)
+    in_millimetres = ["--defocus", "-0,4", "--pixel-pitch", 0.00846]
+    assert "micrometres" in calibrate("star", first, *in_millimetres, status=2)
+    assert "two folders" in calibrate("star", first, "--defocus=1", "--profile=50 f/2", status=2)

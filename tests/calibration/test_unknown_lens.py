@@ -40,13 +40,15 @@ def test_stars_and_flats_lead_to_a_profile_that_focuses(tmp_path):
     assert profile.lens.focus_shift_dioptres == pytest.approx(LENS.focus_shift_dioptres, abs=0.003)
     assert profile.sensor.noise_alpha == pytest.approx(SENSOR.noise_alpha, rel=0.03)
 
-    assert main(["train", "found", "--output", folder, "--patches", "4000"]) == 0
+    assert main(["train", "found", "--output", folder, "--patches", "8000"]) == 0
     assert profile_for("Simulated Body", "any", 60, 4) == "found"
-    estimator, scene = af.Estimator.load("found"), generated_scene(rng, 426, 640, "leaves")
+    # Any one scene's colours bias the sign, so it is judged over many.
+    estimator = af.Estimator.load("found")
+    scenes = [generated_scene(rng, 128, 128, "leaves") for _ in range(24)]
     for defocus in (-0.3, 0.3):
-        estimate = estimator.estimate(OPTICS.render(scene, defocus, rng))
-        assert np.median(estimate.magnitude) == pytest.approx(0.3, abs=0.04)
-        assert np.mean(estimate.sign == np.sign(defocus)) > 0.8
+        found = [estimator.estimate(OPTICS.render(scene, defocus, rng)) for scene in scenes]
+        assert np.median([each.magnitude for each in found]) == pytest.approx(0.3, abs=0.04)
+        assert np.mean([each.sign == np.sign(defocus) for each in found]) > 0.8
 
     # True defocus is green's, and this much colour error moves the sharpest picture off it.
     sharpest = LUMA_WEIGHTS @ LENS.focus_shift_dioptres

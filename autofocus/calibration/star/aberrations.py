@@ -9,12 +9,16 @@ import numpy as np
 from autofocus.arrays import Array
 from autofocus.calibration.shots import Shot
 from autofocus.calibration.star.finding import Star, find_star
-from autofocus.calibration.star.fitting import OtfFit, Setup, fit_otf
+from autofocus.calibration.star.fitting import OtfFit, fit_otf
 from autofocus.calibration.star.harmonics import MeasuredOtf, measure_otf
+from autofocus.calibration.star.model import Setup
 from autofocus.optics.sensor import CHANNELS
 
 REFERENCE_NM = 550
 _LEAST_BLUR_PX = 4
+_AMPLE_BLUR_PX = 12
+_WORST_ERROR_DIOPTRES = 0.002
+"""Of one channel, so that the difference of two is trusted."""
 _TRUSTED_DIOPTRES = 0.003
 _TRUSTED_UM = 0.005
 _WORST_MISFIT = 0.05
@@ -109,10 +113,12 @@ def combine(readings: Sequence[Reading]) -> Aberrations:
 
 
 def _refuse_poor_fit(shot: Shot, fit: OtfFit, setup: Setup) -> None:
-    if abs(fit.defocus_dioptres) * setup.blur_px_per_dioptre < _LEAST_BLUR_PX:
+    least_px = _AMPLE_BLUR_PX if fit.defocus_error > _WORST_ERROR_DIOPTRES else _LEAST_BLUR_PX
+    if abs(fit.defocus_dioptres) * setup.blur_px_per_dioptre < least_px:
+        advised = max(0.5, 1.2 * _AMPLE_BLUR_PX / setup.blur_px_per_dioptre)
         raise shot.unusable(
             "the star is too near focus to tell defocus from aberration. Shoot it about "
-            f"{max(0.5, 12 / setup.blur_px_per_dioptre):.2g} dioptres out of focus."
+            f"{advised:.2g} dioptres out of focus."
         )
     if fit.rms_misfit > _WORST_MISFIT:
         raise shot.unusable(

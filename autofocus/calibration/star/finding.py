@@ -83,20 +83,21 @@ def _where_edges_meet(image: Array) -> Array:
     points = np.column_stack(np.unravel_index(picked, image.shape)[::-1])
     normals = (slopes.reshape(2, -1)[:, picked] / strength[picked]).T
 
-    def agreement(centres: Array, tolerance: float) -> Array:
-        offsets = points - centres[..., None, :]
-        sines = np.sum(offsets * normals, axis=-1) / (np.linalg.norm(offsets, axis=-1) + 1)
+    reach = np.sum(normals * points, axis=1)
+    (x, y), (normal_x, normal_y) = points.T.astype(np.float32), normals.T.astype(np.float32)
+
+    def agreement(centre_x: Array, centre_y: Array, tolerance: float) -> Array:
+        across, down = x - centre_x, y - centre_y
+        sines = (across * normal_x + down * normal_y) / (np.sqrt(across**2 + down**2) + 1)
         return np.asarray(np.exp(-((sines / tolerance) ** 2)))
 
-    across, down = (np.linspace(0, side, _CANDIDATES) for side in image.shape[::-1])
-    grid = np.stack(np.meshgrid(across, down), axis=-1)
-    votes = np.array([agreement(row, 0.15).sum(axis=-1) for row in grid])
-    centre: Array = grid.reshape(-1, 2)[votes.argmax()]
+    rows, columns = (np.linspace(0, side, _CANDIDATES, dtype=np.float32) for side in image.shape)
+    votes = np.array([agreement(columns[:, None], row, 0.15).sum(axis=-1) for row in rows])
+    row, column = np.unravel_index(votes.argmax(), votes.shape)
+    centre: Array = np.array([columns[column], rows[row]], float)
     for tolerance in np.geomspace(0.2, 0.03, 10):
-        weights = np.sqrt(agreement(centre, tolerance)) / (
-            np.linalg.norm(points - centre, axis=1) + 10
-        )
-        reach = np.sum(normals * points, axis=1)
+        distances = np.linalg.norm(points - centre, axis=1)
+        weights = np.sqrt(agreement(centre[0], centre[1], tolerance)) / (distances + 10)
         centre = np.linalg.lstsq(normals * weights[:, None], reach * weights)[0]
     return centre
 

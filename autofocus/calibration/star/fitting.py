@@ -9,40 +9,18 @@ from scipy.optimize import OptimizeResult, least_squares
 
 from autofocus.arrays import Array
 from autofocus.calibration.star.harmonics import MeasuredOtf
-from autofocus.optics.lens import Lens
-from autofocus.optics.otf import monochromatic_otf
-from autofocus.optics.sensor import Sensor, pixel_transfer
+from autofocus.calibration.star.model import Setup, model_otf
 
 _MODEL_ERROR = 0.002
 """Added to each point's error, so that no ring counts for more than a print can be trusted."""
 _SEARCH_POINTS = 48
 _SEARCH_RANGE = np.geomspace(0.05, 4, 80)
-_LOWEST, _HIGHEST = np.array([[0, -np.inf, 0, -np.inf], [np.inf, np.inf, 25, np.inf]])
-_USUAL_SPREAD_DIOPTRES = 0.01
-"""Of the focus shift within one colour channel, in a corrected lens."""
+_LOWEST = np.array([0, -np.inf, 0, 0, 0, -np.inf])
+_HIGHEST = np.array([np.inf, np.inf, 25, np.inf, np.inf, np.inf])
 _WORST_LAG = 0.1
 _FEWEST_POINTS = 12
 _STEP = 1e-3
 """For derivatives. The OTF is computed in single precision, so the solver's own is too small."""
-
-
-@dataclass(frozen=True)
-class Setup:
-    """The optics that took the picture, and roughly how far the star was out of focus."""
-
-    aperture_m: float
-    px_per_radian: float
-    channel_nm: Array
-    nominal_dioptres: float
-
-    @classmethod
-    def of(cls, lens: Lens, sensor: Sensor, nominal_dioptres: float) -> "Setup":
-        px_per_radian = sensor.px_per_radian(lens.focal_length_mm)
-        return cls(lens.aperture_m, px_per_radian, sensor.mean_wavelengths_nm, nominal_dioptres)
-
-    @property
-    def blur_px_per_dioptre(self) -> float:
-        return self.aperture_m * self.px_per_radian
 
 
 @dataclass(frozen=True)
@@ -61,12 +39,7 @@ class OtfFit:
 
 @dataclass(frozen=True)
 class _Problem:
-    """The unknowns are all in pixels, so that the solver's steps suit each alike.
-
-    They are the blur circle's diameter, the spread that spherical aberration gives the outermost
-    rays, the variance of the sensor's own blur and, unless the light is monochromatic, the
-    deviation of the blur circle among the channel's wavelengths.
-    """
+    """The unknowns are those of `model_otf`."""
 
     points: MeasuredOtf
     setup: Setup
@@ -76,17 +49,6 @@ class _Problem:
     def weights(self) -> Array:
         return np.asarray(1 / np.hypot(self.points.errors, _MODEL_ERROR))
 
-    @property
-    def units(self) -> Array:
-        """Dioptres of defocus, and micrometres of spherical aberration, for each pixel."""
-        setup = self.setup
-        um_per_px = 1e6 * setup.aperture_m / setup.px_per_radian / (48 * np.sqrt(5))
-        return np.array([np.sign(setup.nominal_dioptres) / setup.blur_px_per_dioptre, um_per_px])
-
-    @property
-    def usual_spread_px(self) -> float:
-        return _USUAL_SPREAD_DIOPTRES * self.setup.blur_px_per_dioptre
-
     def thinned(self) -> "_Problem":
         """Quick to solve, and near enough to start from."""
         stride = max(1, len(self.points.values) // _SEARCH_POINTS)
@@ -94,24 +56,15 @@ class _Problem:
 
     def model(self, unknowns: Array) -> tuple[Array, float]:
         """The OTF at each point, and the print's contrast that suits it best."""
-        defocus_dioptres, spherical_um = unknowns[:2] * self.units
-        frequencies = self.points.cycles_per_px
-        spread_px = unknowns[3] if len(unknowns) > 3 else 0.0
-        curve = pixel_transfer(frequencies, np.sqrt(unknowns[2])) * monochromatic_otf(
-            frequencies * self.setup.px_per_radian,
-            defocus_dioptres,
-            self.setup.aperture_m,
-            self.wavelength_nm,
-            spherical_um,
-            spread_px / self.setup.blur_px_per_dioptre,
-        )
+        curve = model_otf(self.setup, self.wavelength_nm, self.points.cycles_per_px, unknowns)
         weighted = curve * self.weights**2
         return curve, float(weighted @ self.points.values / (weighted @ curve))
 
     def misfit(self, unknowns: Array) -> Array:
         curve, contrast = self.model(unknowns)
-        # A slow lens hardly shows the spread, which is then held near the usual one.
-        unusual = unknowns[3:] / self.usual_spread_px - 1
+        # A slow lens hardly shows its band, which is then held near the usual one.
+        usual, leeway = self.setup.usual_band()
+        unusual = (unknowns[3:] - usual) / leeway if len(unknowns) > 3 else []
         return np.append((contrast * curve - self.points.values) * self.weights, unusual)
 
     def slopes(self, unknowns: Array) -> Array:
@@ -131,21 +84,19 @@ class _Problem:
 def fit_otf(
     measured: MeasuredOtf, spokes: int, setup: Setup, wavelength_nm: float, broadband: bool
 ) -> OtfFit:
-    """Negating both aberrations leaves an OTF unchanged, so the sign is the nominal defocus's.
-
-    The print's contrast and the sensor's own blur are fitted too, lest they pass for aberration.
-    So is the spread of focus in `broadband` light, whose sharper part would pass for its mean.
-    """
+    """The print's contrast and the sensor's blur are fitted too, lest they pass for aberration."""
     blur_px = _rough_blur_px(_Problem(measured, setup, wavelength_nm).thinned())
     problem = _Problem(_where_spokes_are_parallel(measured, spokes, blur_px), setup, wavelength_nm)
-    spread_px = [problem.usual_spread_px] if broadband else []
-    starts = ([blur_px, lean * blur_px, 0.1, *spread_px] for lean in (-0.2, 0.2))
+    # Near focus, spherical aberration and a wide band can each pass for the other.
+    bands = [width * setup.usual_band()[0] for width in (1, 2.5)] if broadband else [()]
+    starts = ([blur_px, lean * blur_px, 0.1, *band] for lean in (-0.2, 0.2) for band in bands)
     rough = min(map(problem.thinned().solve, starts), key=lambda solution: solution.cost)
     best = problem.solve(rough.x)
     scatter = max(1.0, 2 * best.cost / (len(best.fun) - len(best.x) - 1))
     errors = np.sqrt(scatter * np.diag(np.linalg.pinv(best.jac.T @ best.jac)))
-    defocus, spherical = (best.x[:2] * problem.units).tolist()
-    defocus_error, spherical_error = np.abs(errors[:2] * problem.units).tolist()
+    units = np.array([setup.dioptres_per_px, setup.spherical_um_per_px])
+    defocus, spherical = (best.x[:2] * units).tolist()
+    defocus_error, spherical_error = np.abs(errors[:2] * units).tolist()
     curve, contrast = problem.model(best.x)
     points = problem.points.over(contrast)
     misfit = math.sqrt(np.average((curve - points.values) ** 2, weights=problem.weights**2))
@@ -157,7 +108,7 @@ def fit_otf(
 
 def _rough_blur_px(problem: _Problem) -> float:
     """By search, since each reversal of the OTF is a trap for the solver."""
-    trials = _SEARCH_RANGE * problem.setup.nominal_dioptres / problem.units[0]
+    trials = _SEARCH_RANGE * problem.setup.nominal_dioptres / problem.setup.dioptres_per_px
     costs = [np.sum(problem.misfit(np.array([blur_px, 0, 0.1])) ** 2) for blur_px in trials]
     return float(trials[np.argmin(costs)])
 
