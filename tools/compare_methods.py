@@ -13,15 +13,15 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from autofocus.arrays import Array
-from autofocus.cli.output import print_table
-from autofocus.estimation.ama import RED_GREEN, AmaMethod, radial_power, stimuli
+from autofocus.cli.output import print_table, say
+from autofocus.estimation.ama import RED_GREEN, AmaMethod, stimuli
 from autofocus.estimation.estimator import Estimator
 from autofocus.estimation.gaussians import Gaussians
 from autofocus.estimation.method import METHODS
-from autofocus.estimation.patches import Patches
 from autofocus.optics.textures import generated_scene
 from autofocus.profile.store import load_profile
 from autofocus.training.ama import Task, learn_filters
+from autofocus.training.ama_method import labelled_power
 from autofocus.training.evaluation import Trials
 from autofocus.training.photos import load_photos
 from tools.labelled_sweeps import Sweep, load_sweeps
@@ -69,13 +69,12 @@ def compare_learners(photos: Sequence[Array], test: Trials) -> None:
     """The same stimuli and the same Gaussian read-out, so that only the filters differ."""
     profile = load_profile(RAW)
     train = Trials.render(test.renderer, photos)
-    rows = [stimuli(radial_power(Patches(level, profile), RED_GREEN)) for level in train.pixels]
-    task = Task(np.concatenate(rows), np.arange(len(rows)).repeat(len(rows[0])))
+    power, labels, levels_px = labelled_power(train, profile, RED_GREEN)
+    task, table = Task(stimuli(power), labels), []
     learners: dict[str, Callable[[Task], Array]] = {
         "AMA-Gauss": learn_filters,
         "sqfa": sqfa_filters,
     }
-    levels_px, table = train.levels_dioptres * test.renderer.blur_px_per_dioptre, []
     for name, learn in learners.items():
         start = time.process_time()
         filters = learn(task)
@@ -124,7 +123,7 @@ def main(data: Path = Path("../shared/data"), patches: int = 200, methods: bool 
         if find_spec("sqfa"):
             compare_learners(load_photos(data / "photos" / "train"), tests[RAW])
         else:
-            print("sqfa is not installed, so the filter learners were not compared.")
+            say("sqfa is not installed, so the filter learners were not compared.")
 
 
 if __name__ == "__main__":

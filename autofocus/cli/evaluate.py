@@ -38,7 +38,7 @@ def evaluate(
     profile
         A profile's name or path.
     photos
-        A folder of sharp photographs that the profile was not trained on. All are used.
+        A folder of sharp photographs that the profile was not trained on. Up to 250 are used.
     method
         The estimator.
     patches

@@ -6,7 +6,7 @@ from autofocus.arrays import Array
 from autofocus.errors import BadInput
 from autofocus.estimation.ama import AmaMethod
 from autofocus.estimation.patches import Patches
-from autofocus.estimation.readout import Readout
+from autofocus.estimation.readout import load_readout
 from autofocus.estimation.trained import load_arrays
 from autofocus.profile.schema import Profile
 
@@ -27,7 +27,7 @@ def load_method(name: str, profile: Profile) -> Method:
     if name not in METHODS:
         raise BadInput(f"There is no method {name!r}. Choose one of: {', '.join(METHODS)}.")
     if name == "best":
-        return load_arrays(profile, name, Readout.from_arrays)
+        return load_readout(profile)
     if name == "ama":
         return load_arrays(profile, name, AmaMethod.from_arrays)
     from autofocus.estimation import thesis

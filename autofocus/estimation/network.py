@@ -31,6 +31,11 @@ class Network:
             layers.append(output)
         return layers
 
+    def scaled(self, factor: float) -> Self:
+        """A network whose outputs are this many times larger."""
+        weights, biases = ([*each[:-1], each[-1] * factor] for each in (self.weights, self.biases))
+        return type(self)(weights, biases)
+
     def to_arrays(self) -> dict[str, Array]:
         return {f"weight_{n}": weight for n, weight in enumerate(self.weights)} | {
             f"bias_{n}": bias for n, bias in enumerate(self.biases)

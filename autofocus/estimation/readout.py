@@ -8,11 +8,14 @@ from typing import Self
 import numpy as np
 
 from autofocus.arrays import Array
+from autofocus.errors import BadProfile
 from autofocus.estimation.features import colour_features, luminance_features
 from autofocus.estimation.network import Network
 from autofocus.estimation.patches import Patches
 from autofocus.estimation.posterior import Posterior
-from autofocus.estimation.trained import nested, part
+from autofocus.estimation.trained import load_arrays, nested, part
+from autofocus.profile.schema import Profile
+from autofocus.profile.store import training_command
 
 SIZES_PX = (8 * np.sinh(np.linspace(0, np.arcsinh(40 / 8), 72))).astype(np.float32)
 """Blur diameters, a quarter of a pixel apart near focus. The last stands for any larger one too."""
@@ -47,6 +50,17 @@ class Readout:
         if not size.weights:
             raise KeyError("size_weight_0")
         return cls(size, sign if sign.weights else None)
+
+
+def load_readout(profile: Profile) -> Readout:
+    """`sign_known` may be switched off after training, but switching it on teaches nothing."""
+    readout = load_arrays(profile, "best", Readout.from_arrays)
+    if profile.sign_known and readout.sign is None:
+        raise BadProfile(
+            f"The profile {profile.name} says sign_known, but its filters were trained with no "
+            f"sign. Set it to false, or retrain them: {training_command(profile)}"
+        )
+    return readout if profile.sign_known else Readout(readout.size)
 
 
 def sign_inputs(luminance: Array, colour: Array, size_logits: Array) -> Array:

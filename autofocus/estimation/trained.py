@@ -3,7 +3,6 @@
 import zlib
 from collections.abc import Callable, Mapping
 from io import BytesIO
-from itertools import count
 from typing import TypeVar
 from zipfile import BadZipFile
 
@@ -11,7 +10,7 @@ import numpy as np
 
 from autofocus.arrays import Array
 from autofocus.errors import BadProfile
-from autofocus.files import write_atomically
+from autofocus.files import keep_numbered_copy, write_atomically
 from autofocus.profile.schema import Profile
 from autofocus.profile.store import check_fingerprint, fingerprint, training_command
 
@@ -38,9 +37,7 @@ def save_arrays(profile: Profile, method: str, arrays: Mapping[str, Array]) -> N
     stamp = {"format_version": np.array(FORMAT_VERSION), "fingerprint": fingerprint(profile)}
     np.savez_compressed(stream, **stamp, **arrays)  # type: ignore[arg-type]
     try:
-        if path.exists():
-            copies = (path.with_name(f"{path.name}.{number}") for number in count(1))
-            write_atomically(next(copy for copy in copies if not copy.exists()), path.read_bytes())
+        keep_numbered_copy(path)
         write_atomically(path, stream.getvalue())
     except OSError as error:
         raise BadProfile(

@@ -55,7 +55,7 @@ class Training:
         scenes = Scenes(self.photos, generated, rng)
         best = self._best(profile, scenes, rng)
         pictures = self.photos or scenes.generated
-        per_level = min(self.patches // 300 + 15, PATCHES)
+        per_level = min(max(self.patches // 300, 15), PATCHES)
         if profile.has_optics:
             seeds = range(self.seed, self.seed + (3 if profile.input == "raw" else 1))
             ama = ama_for_optics(profile, pictures, 2 * per_level, seeds)

@@ -89,9 +89,7 @@ def fit_sign(
         judged = held & typical
         margins.append(fit(~held)(inputs[judged])[:, 0] * (2 * positive[judged] - 1))
     trust, network = _trust(np.concatenate(margins)), fit(np.ones(len(inputs), bool))
-    network.weights[-1] *= trust
-    network.biases[-1] *= trust
-    return whitening.folded_into(network)
+    return whitening.folded_into(network.scaled(trust))
 
 
 def _sign_inputs(examples: Examples, size: Network) -> Array:

@@ -78,7 +78,7 @@ class Shot:
 def own_shot(renderer: Renderer, rng: np.random.Generator) -> Shot:
     """Light and white balance vary, and now and then what is only assumed of Live View."""
     unusual = rng.random() < 0.25
-    exposure = _log_uniform(rng, 0.15 if unusual else 0.6, 1.2) * np.exp(rng.normal(0, 0.08, 3))
+    exposure = log_uniform(rng, 0.15 if unusual else 0.6, 1.2) * np.exp(rng.normal(0, 0.08, 3))
     if renderer.live_view is None:
         # A sensor's red and blue are weaker than its green until they are balanced.
         exposure[::2] *= rng.uniform(0.4, 1, 2) if unusual else 1
@@ -93,7 +93,7 @@ def own_shot(renderer: Renderer, rng: np.random.Generator) -> Shot:
         )
         renderer = replace(renderer, live_view=view)
     noisiest = 1000 if renderer.live_view else 30
-    noise_gain = _log_uniform(rng, 0.5, noisiest) if unusual else 1.0
+    noise_gain = log_uniform(rng, 0.5, noisiest) if unusual else 1.0
     return Shot(renderer, noise_gain, exposure.astype(np.float32))
 
 
@@ -106,7 +106,7 @@ def any_lens(rng: np.random.Generator) -> Lens:
 
 def any_shot(lens: Lens, rng: np.random.Generator) -> Shot:
     """The luminance of a preview from a camera of which nothing is known."""
-    coarseness = _log_uniform(rng, 0.5, 2) if rng.random() < 0.8 else 0.05
+    coarseness = log_uniform(rng, 0.5, 2) if rng.random() < 0.8 else 0.05
     table = np.clip(np.rint(np.multiply(LiveView().luma_table, coarseness)), 1, 255)
     view = LiveView(
         box_px=float(rng.choice([0, 0, 1, 1, 1, 1.4])),
@@ -116,13 +116,13 @@ def any_shot(lens: Lens, rng: np.random.Generator) -> Shot:
     )
     return Shot(
         Renderer(lens, _FULL_FRAME, view),
-        noise_gain=_log_uniform(rng, 1, 30_000),
-        exposure=np.array(_log_uniform(rng, 0.25, 2), np.float32),
+        noise_gain=log_uniform(rng, 1, 30_000),
+        exposure=np.array(log_uniform(rng, 0.25, 2), np.float32),
         grey=True,
         softness=float(np.clip(rng.uniform(-1.6, 1.2), 0, 1)),
         blurs_encoded=rng.random() < 0.15,
     )
 
 
-def _log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
     return float(low * (high / low) ** rng.random())

@@ -1,5 +1,6 @@
 """Learning one lens's filters and sign cue from focus sweeps, with no model of its optics."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
@@ -11,12 +12,13 @@ import numpy as np
 from msgspec import structs
 
 from autofocus.arrays import Array
+from autofocus.camera.sweep import frame_files
 from autofocus.errors import BadInput
 from autofocus.estimation.ama import AmaMethod
 from autofocus.estimation.estimator import Estimator
 from autofocus.estimation.network import Network
 from autofocus.estimation.posterior import Posterior
-from autofocus.estimation.readout import SIZES_PX, Readout, sign_inputs
+from autofocus.estimation.readout import SIZES_PX, Readout, load_readout, sign_inputs
 from autofocus.estimation.trained import load_arrays, save_arrays
 from autofocus.profile.schema import Profile
 from autofocus.profile.store import load_profile, save_profile
@@ -26,6 +28,9 @@ from autofocus.training.readout import fit_sign
 from autofocus.training.sweep_labels import LabelledSweep, label_sweep
 
 MOST_SWEEPS = 100
+MOST_FRAMES_IN_ALL = 2500
+"""Their features fill up to 800 MB, and learning holds a few copies."""
+
 _FOLDS = 3
 _BATCH = 256
 _SIZE_UPDATES = 200
@@ -68,9 +73,8 @@ def train_from_sweeps(
     """
     if profile.input == "raw":
         raise BadInput(f"{profile.name} reads raw mosaics, and sweeps are previews. Use generic.")
-    if not 0 < len(folders) <= MOST_SWEEPS:
-        raise BadInput(f"Give 1 to {MOST_SWEEPS} folders, each holding one sweep.")
-    start, sweeps = load_arrays(_holder(profile, "best"), "best", Readout.from_arrays), []
+    _check_folders(folders)
+    start, sweeps = load_readout(_holder(profile, "best")), []
     for folder in folders:
         sweeps.append(label_sweep(folder, Estimator(profile, start), reverse=reverse))
         tick()
@@ -94,6 +98,19 @@ def train_from_sweeps(
         bool(sign),
         accuracy,
     )
+
+
+def _check_folders(folders: Sequence[Path]) -> None:
+    frames = sum(len(frame_files(folder)) for folder in folders)
+    if not (0 < len(folders) <= MOST_SWEEPS and frames <= MOST_FRAMES_IN_ALL):
+        raise BadInput(
+            f"Give 1 to {MOST_SWEEPS} folders, each holding one sweep, with at most "
+            f"{MOST_FRAMES_IN_ALL:,} frames in all. These are {len(folders)}, with {frames:,}."
+        )
+    # A scene that is both learnt from and left out would vouch for any cue.
+    [(commonest, times)] = Counter(folder.resolve() for folder in folders).most_common(1)
+    if times > 1:
+        raise BadInput(f"{commonest} is given twice. Give each sweep once.")
 
 
 def _holder(profile: Profile, method: str) -> Profile:
@@ -171,10 +188,7 @@ def _learn_sign(
     def fit(seen: Examples) -> Network:
         epochs = min(ceil(_SIGN_SAMPLES / len(seen)), 30)
         # With so few scenes, whitening would bring out their quirks.
-        network = fit_sign(seen, size, epochs, rng, whitening_strength=0)
-        network.weights[-1] *= _CAUTION
-        network.biases[-1] *= _CAUTION
-        return network
+        return fit_sign(seen, size, epochs, rng, whitening_strength=0).scaled(_CAUTION)
 
     def log_odds(network: Network, of: Examples) -> Array:
         return network(sign_inputs(of.luminance, of.colour, size(of.luminance)))[:, 0]

@@ -3,6 +3,7 @@ import shutil
 import numpy as np
 import pytest
 import simplejpeg
+from msgspec.structs import replace
 from scipy.special import expit
 
 from autofocus import Estimator, Region
@@ -162,6 +163,14 @@ def test_unfit_arrays_are_refused_with_the_command_that_retrains_them(tmp_path, 
     harm(folder / "best.npz")
     with pytest.raises(BadProfile, match=f"{cause}.*autofocus train"):
         Estimator.load(folder)
+
+
+def test_the_sign_may_be_switched_off_after_training_but_not_on(jpeg):
+    unsigned = Estimator.load(replace(load_profile(LIVE_VIEW), sign_known=False)).estimate(jpeg)
+    assert not unsigned.lpmr.any()
+    assert unsigned.blur == pytest.approx(Estimator.load(LIVE_VIEW).estimate(jpeg).blur, rel=1e-3)
+    with pytest.raises(BadProfile, match=r"trained with no sign.*autofocus train"):
+        Estimator.load(replace(load_profile("generic"), sign_known=True))
 
 
 @pytest.mark.real_data

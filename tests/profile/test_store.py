@@ -85,7 +85,7 @@ def test_yaml_as_people_type_it_reads_like_clean_yaml(load, clean, typed):
         ("version: 1", "version: 2", "newer autofocus"),
         ("  f_number", "\tf_number", "line 6 is not valid YAML"),
         (CLEAN, "", "`key: value` lines"),
-        (CLEAN, "[" * 5000, "nested too deeply"),
+        (CLEAN, "- " * 1000, "nested too deeply"),
         (CLEAN, "#" * 300_000, "over 256,000 bytes"),
     ],
     ids=lambda text: text[:20],

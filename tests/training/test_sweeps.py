@@ -10,7 +10,7 @@ from autofocus.errors import BadInput
 from autofocus.estimation.estimator import Estimator
 from autofocus.optics.lens import Lens
 from autofocus.profile.store import load_profile
-from autofocus.training.sweeps import train_from_sweeps
+from autofocus.training.sweeps import MOST_FRAMES_IN_ALL, train_from_sweeps
 from tests.control.lens_rigs import texture
 
 DEFOCUS_DIOPTRES = np.linspace(0.5, -0.5, 13)
@@ -79,6 +79,15 @@ def test_names_a_stray_picture(sweeps, tmp_path):
     Image.new("RGB", (100, 100)).save(folder / "thumbnail.jpg")
     with pytest.raises(BadInput, match=r"thumbnail\.jpg"):
         train([folder], tmp_path / "mine")
+
+
+def test_refuses_a_sweep_given_twice_and_too_many_frames_before_reading_any(sweeps, tmp_path):
+    with pytest.raises(BadInput, match="given twice"):
+        train([*sweeps, sweeps[0] / ".." / "0"], tmp_path / "mine")
+    for number in range(MOST_FRAMES_IN_ALL):
+        (tmp_path / f"{number}.jpg").touch()
+    with pytest.raises(BadInput, match="frames in all"):
+        train([sweeps[0], tmp_path], tmp_path / "mine")
 
 
 def test_refuses_a_raw_profile(sweeps, tmp_path):

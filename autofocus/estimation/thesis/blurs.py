@@ -85,6 +85,5 @@ def examples(blurs: Blurs) -> tuple[Patches, Array]:
     )
     patches = Patches(np.concatenate(pixels), profile)
     usable = has_texture(patches)
-    return Patches(patches.pixels[usable], profile), np.arange(len(LEVELS_PX)).repeat(_SCENES)[
-        usable
-    ]
+    levels = np.arange(len(LEVELS_PX)).repeat(_SCENES)
+    return Patches(patches.pixels[usable], profile), levels[usable]

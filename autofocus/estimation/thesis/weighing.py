@@ -44,9 +44,8 @@ class Weighed:
         def cost(unknowns: Array) -> tuple[float, Array]:
             log_posterior = log_softmax(unknowns[1:] - unknowns[0] * scores, axis=1)
             excess = np.exp(log_posterior) - truth
-            return -np.sum(truth * log_posterior), np.r_[
-                -np.sum(excess * scores), excess.sum(axis=0)
-            ]
+            gradient = np.r_[-np.sum(excess * scores), excess.sum(axis=0)]
+            return -np.sum(truth * log_posterior), gradient
 
         best = minimize(cost, np.zeros(1 + len(LEVELS_PX)), jac=True, method="L-BFGS-B").x
         sharpness = best[0] / spread

@@ -34,7 +34,6 @@ class Operation(IntEnum):
 class Result(IntEnum):
     OK = 0x2001
     UNSUPPORTED = 0x2005
-    BAD_PARAMETER = 0x2006
     BAD_HANDLE = 0x2009
     NO_SUCH_PROPERTY = 0x200A
     DENIED = 0x200F

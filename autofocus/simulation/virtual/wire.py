@@ -6,6 +6,7 @@ import threading
 import time
 from contextlib import suppress
 from enum import IntEnum
+from typing import NoReturn
 
 from autofocus.simulation.virtual.body import MODEL, Body
 from autofocus.simulation.virtual.faults import Fault
@@ -108,14 +109,16 @@ class Responder:
         if cut or stalls:
             connection.sendall(message[: len(message) // 2])
             message = message[len(message) // 2 :]
-            self._cut(connection, cut) if cut else self._stall(connection)
+            if cut:
+                self._cut(connection, cut)
+            self._stall(connection)
         # One write, or Nagle's algorithm and delayed acknowledgement add 44 ms to each part.
         connection.sendall(message)
         if isinstance(reply, bytes):
             with self.lock:
                 self._body.delivered(code)
 
-    def _cut(self, connection: socket.socket, fault: Fault) -> None:
+    def _cut(self, connection: socket.socket, fault: Fault) -> NoReturn:
         if fault is Fault.RESET_DURING_FRAME:
             _reset_on_close(connection)
             self._host = None
