@@ -90,7 +90,8 @@ def _series(shoot: Callable[[], Reply], every_s: float, count: int | None, quiet
     except KeyboardInterrupt:
         warn("Stopped.")
     files = [file for shot in shots for file in shot["files"]]
-    return {"ok": True, "shot": all(shot["shot"] for shot in shots), "files": files, "shots": shots}
+    complete = bool(shots) and all(shot["shot"] for shot in shots)
+    return {"ok": True, "shot": complete, "files": files, "shots": shots}
 
 
 def _ticks(every_s: float) -> Iterator[None]:

@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -73,6 +74,12 @@ def test_a_time_lapse_carries_on_past_a_failed_shot(rig, run):
     assert status == 1
     assert [shot["shot"] for shot in result["shots"]] == [True, False, True]
     assert [Path(file).name for file in result["files"]] == ["day_0001.jpg", "day_0002.jpg"]
+
+
+def test_a_time_lapse_stopped_before_its_first_shot_is_no_success(run, monkeypatch):
+    monkeypatch.setattr(af.Client, "capture", Mock(side_effect=KeyboardInterrupt))
+    status, result = run("capture --every 1 --json")
+    assert (status, result["shot"]) == (1, False)
 
 
 def test_stack_prints_its_files(rig, run):
