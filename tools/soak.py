@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -144,8 +145,9 @@ def soak(*, share: float = 1.0, seed: int = 0) -> int:
         stalled.connect(status.events)
         replies, samples, injected = run_rounds(daemon, body, share, random.Random(seed))
         counters, log = daemon.client.status().counters, daemon.log.read_text()
-    quarter = max(len(samples) // 4, 1)
-    early, late = typical(samples[:quarter]), typical(samples[-quarter:])
+    ends = [len(samples) * number // 4 for number in range(5)]
+    quarters = [typical(samples[start : max(end, start + 1)]) for start, end in pairwise(ends)]
+    early, late = quarters[0], quarters[-1]
     outcomes = Counter(outcome for outcome, _ in replies)
     late_replies = sum(seconds > _TIMEOUT_S for _, seconds in replies)
     print_fields(
@@ -159,8 +161,7 @@ def soak(*, share: float = 1.0, seed: int = 0) -> int:
             "late": late_replies,
             "outcomes": dict(outcomes.most_common()),
             f"slowest reply, of {_TIMEOUT_S:g} s": max(seconds for _, seconds in replies),
-            "first quarter": early,
-            "last quarter": late,
+            **{f"quarter {number}": each for number, each in enumerate(quarters, 1)},
             "tracebacks": log.count("Traceback"),
             "load average": os.getloadavg()[2],
         }

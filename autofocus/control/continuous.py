@@ -205,6 +205,7 @@ class ContinuousFocus:
         view = self._failed_view or FailedView(self._focuser.estimator, self._region, seen)
         self._failed_view, changed = view, _Streak()
         retry = self.reason not in _FINAL_REASONS and self._failures <= _RETRIES
+        retry = retry or self.reason == "drive_fault"  # no frame shows that a drive is mended
         backoff_s = min(2.0 ** min(self._failures - 1, 10) - 1, _LONGEST_BACKOFF_S)
         not_before_s = view.time_s + backoff_s
         while self._undisturbed():

@@ -73,6 +73,7 @@ class Session:
         self.follower = ContinuousFocus(self.focuser, self.subject, self._show_follower)
         if self._board.now.pause_state != "running":
             self.follower.pause()
+        self._logged_reason: str | None = None
         self.aim: Aim | None = Aim()
         """What the follower must be told when it next runs."""
         self._board.update(
@@ -194,9 +195,16 @@ class Session:
     def _show_follower(self) -> None:
         if self._board.now.mode == "continuous":
             follower = self.follower
+            self._log_change_of_outcome(follower)
             self._board.update(
                 state=follower.state, reason=follower.reason, pause_state=follower.pause_state
             )
+
+    def _log_change_of_outcome(self, follower: ContinuousFocus) -> None:
+        """Searches come all day, so only a new kind of ending is worth a line."""
+        if follower.state in ("focused", "failed") and follower.reason != self._logged_reason:
+            self._logged_reason = follower.reason
+            _log.info("Continuous focus: %s", explain(follower.reason) or "in focus again.")
 
 
 def describe_result(result: FocusResult) -> Message:

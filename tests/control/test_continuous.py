@@ -200,6 +200,16 @@ def test_a_subject_out_of_reach_is_not_tried_again_until_it_moves():
     assert (rig.follower.state, rig.in_focus) == ("focused", True)
 
 
+def test_a_drive_that_was_dead_for_long_is_still_tried_again():
+    rig = Rig(frames_per_second=4)
+    rig.camera.drive = lambda steps: None
+    rig.run(16)
+    assert (rig.follower.state, rig.follower.reason) == ("failed", "drive_fault")
+    del rig.camera.drive
+    rig.run(25)
+    assert (rig.follower.state, rig.in_focus) == ("focused", True)
+
+
 @settings(max_examples=6)
 @given(
     st.lists(

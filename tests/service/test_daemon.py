@@ -11,6 +11,7 @@ from autofocus.errors import BadProfile, DriveFault
 from autofocus.service import jobs, loop, measuring
 from autofocus.service.daemon import Daemon
 from autofocus.service.recording import recorder
+from autofocus.service.replies import explain
 from autofocus.service.requests import Focus
 from autofocus.service.settings import Settings
 from tests.service.rig import PATIENCE_S, TestCamera, measurement, running, wait_for
@@ -273,6 +274,19 @@ def test_continuous_mode_follows_pauses_and_resumes():
         assert not rig.is_sharp()
         assert rig.ask("mode", mode="single")["state"] == "idle"
         assert rig.error("pause") == "wrong_mode"
+
+
+def test_continuous_mode_logs_a_failure_and_its_end_once_each(caplog):
+    caplog.set_level("INFO", "autofocus")
+    with running(mode="continuous") as rig:
+        rig.await_status(state="focused")
+        rig.camera.scene.exposure, exposure = 0.0, rig.camera.scene.exposure
+        rig.await_status(reason="low_contrast")
+        rig.camera.scene.exposure = exposure
+        rig.await_status(state="focused")
+    failed, mended = (line for line in caplog.messages if line.startswith("Continuous focus"))
+    assert explain("low_contrast") in failed
+    assert "in focus again" in mended
 
 
 def test_continuous_mode_focuses_again_when_the_camera_returns():
