@@ -28,16 +28,18 @@ def main(seconds: float = 5.0, renders: int = 40) -> None:
             camera.frame()
         for process in processes.values():
             process.cpu_percent()
+        before = {name: process.memory_info().rss for name, process in processes.items()}
         frames, deadline_s = 0, time.monotonic() + seconds
         while time.monotonic() < deadline_s:
             camera.frame()
             frames += 1
         rows = [
-            (name, process.cpu_percent(), process.memory_info().rss / 1e6)
+            (name, process.cpu_percent(), rss / 1e6, (rss - before[name]) / 1e3)
             for name, process in processes.items()
+            for rss in [process.memory_info().rss]
         ]
     title = f"Streaming {frames / seconds:.1f} distinct frames a second"
-    print_table(["process", "% of a core", "resident MB"], rows, title)
+    print_table(["process", "% of a core", "resident MB", "grew by kB"], rows, title)
 
     simulator = SimulatedCamera()
 

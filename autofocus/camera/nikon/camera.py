@@ -22,6 +22,10 @@ UNMEASURED_LATENCY_S = 0.15
 _LONGEST_MOVE_S = 20.0
 _CAPTURE_LIMIT_S = 180.0
 _ATTEMPTS_PER_WORKER = 100
+_IDENTITIES_PER_WORKER = 20_000
+"""The library leaks about 350 bytes for each. A daemon asks once a second."""
+_LIVE_PATIENCE = 4
+"""A running Live View is interrupted for a new worker only after that many times as long."""
 _UNMAGNIFIED = (nikon.WHOLE_FRAME, 0.5, 0.5)
 
 
@@ -40,6 +44,7 @@ class NikonCamera:
         self._needs_restoring = True
         self._spares: list[Path] = []
         self._identity: Identity | None = None
+        self._identities = 0
 
     def __enter__(self) -> Self:
         return self
@@ -74,6 +79,9 @@ class NikonCamera:
         self._drive.move(steps)
 
     def identity(self) -> Identity:
+        self._identities += 1
+        if self._identities > _IDENTITIES_PER_WORKER * (_LIVE_PATIENCE if self._live else 1):
+            self._replace_worker()
         before, identity = self._identity, self.connection.ask("identity")
         self._identity = identity
         # The iris takes its setting only as Live View starts.
@@ -113,6 +121,13 @@ class NikonCamera:
     def close(self) -> None:
         self._delete_spares()
         self.connection.close(restore=self._needs_restoring)
+
+    def _replace_worker(self) -> None:
+        """The lens stays where it is, and Live View starts again when it is next needed."""
+        self._identities = 0
+        self.rest()
+        self._delete_spares()
+        self.connection = self.connection.renewed()
 
     def _go_live(self) -> None:
         if self._live:

@@ -79,14 +79,10 @@ class Connection:
         self._collector.join()
         failure = self._release(self._worker)
         if restore and (self._lost or isinstance(failure, NoCamera)):
-            worker = Child(WORKER)
             try:
-                self._address.open_in(worker)
+                failure = self._release(self._open_again())
             except AutofocusError as error:
-                worker.close()
                 failure = error
-            else:
-                failure = self._release(worker)
         self._lost = "The camera has been closed. Open it again."
         if restore and failure:
             _log.warning(
@@ -94,6 +90,22 @@ class Connection:
                 "until it is next connected or turned off. %s",
                 failure,
             )
+
+    def renewed(self) -> "Connection":
+        """Closes this one, and opens the same camera in a new worker."""
+        self.close(restore=False)
+        connection = Connection(self._address, self._open_again())
+        connection.rescued = self.rescued
+        return connection
+
+    def _open_again(self) -> Child:
+        worker = Child(WORKER)
+        try:
+            self._address.open_in(worker)
+        except AutofocusError:
+            worker.close()
+            raise
+        return worker
 
     def _release(self, worker: Child) -> AutofocusError | None:
         try:

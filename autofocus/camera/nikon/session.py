@@ -204,7 +204,9 @@ class Session:
             )
 
     def _is_live(self) -> bool:
-        return self._link.read(Property.LIVE_VIEW_STATUS) == 1
+        # This is asked for each frame, and the library leaks with every read of a property.
+        # `viewfinder` does not leak, but reads as off when the link is dead, too.
+        return self._link.get("viewfinder") == 1 or self._link.read(Property.LIVE_VIEW_STATUS) == 1
 
     def _restore(self, setting: Property) -> None:
         original = self._journal.originals.get(setting)

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+import psutil
 import pytest
 
 from autofocus.camera.nikon import properties as nikon
@@ -43,8 +44,8 @@ def test_no_frame_comes_twice_and_none_is_read_from_freed_memory(connect, monkey
 
     sent.reset()
     camera.frame()
-    # Fetching the whole tree of settings would ask for every property.
-    assert sent(Operation.GET_DESCRIPTION) == sent(Operation.GET_FRAME)
+    # The library leaks with each description, and the tree of settings would ask for them all.
+    assert sent(Operation.GET_DESCRIPTION) == 0
 
 
 def test_a_frozen_stream_is_never_taken_for_the_result_of_a_move(body, camera, sent, impatient):
@@ -160,3 +161,18 @@ def test_endless_busy_answers_end_in_a_reconnection():
     restarts.refused(CameraBusy("busy"))
     with pytest.raises(Stalled):
         restarts.refused(CameraBusy("busy"))
+
+
+def test_the_leaking_library_gets_a_new_process_and_the_camera_carries_on(
+    camera, sent, monkeypatch
+):
+    monkeypatch.setattr("autofocus.camera.nikon.camera._IDENTITIES_PER_WORKER", 1)
+    camera.frame()
+    first_pid, identity = camera.connection.pid, camera.identity()
+    assert (camera.identity(), camera.connection.pid) == (identity, first_pid)
+    camera.rest()
+    assert camera.identity() == identity
+    assert camera.connection.pid != first_pid
+    assert not psutil.pid_exists(first_pid)
+    assert camera.frame()
+    assert sent(Operation.DRIVE_FOCUS) == 0
