@@ -9,7 +9,7 @@ import numpy as np
 from autofocus.arrays import Array
 from autofocus.calibration.shots import Shot
 from autofocus.calibration.star.finding import Star, find_star
-from autofocus.calibration.star.fitting import OtfFit, fit_otf
+from autofocus.calibration.star.fitting import OtfFit, fit_channels, fit_monochromatic
 from autofocus.calibration.star.harmonics import MeasuredOtf, measure_otf
 from autofocus.calibration.star.model import Setup
 from autofocus.optics.sensor import CHANNELS
@@ -70,15 +70,18 @@ def read_star(shot: Shot, wavelength_nm: float | None, setup: Setup | None) -> l
     """Every channel in ordinary light, else the brightest. Without a `setup` nothing is fitted."""
     star = find_star(shot)
     brightest = max(range(3), key=lambda channel: shot.middle(channel, 0.5).mean())
+    channels = range(3) if wavelength_nm is None else [brightest]
+    measured = [measure_otf(shot, star, channel) for channel in channels]
+    fits: Sequence[OtfFit | None] = [None] * len(measured)
+    if setup and wavelength_nm:
+        fits = [fit_monochromatic(measured[0], star.spokes, setup, wavelength_nm)]
+    elif setup:
+        fits = fit_channels(measured, star.spokes, setup)
     readings = []
-    for channel in range(3) if wavelength_nm is None else [brightest]:
-        otf = measure_otf(shot, star, channel)
-        fit = None
-        if setup:
-            light_nm = wavelength_nm or setup.channel_nm[channel]
-            fit = fit_otf(otf, star.spokes, setup, light_nm, broadband=wavelength_nm is None)
+    for channel, unfitted, fit in zip(channels, measured, fits, strict=True):
+        otf = fit.points if fit else unfitted
+        if fit and setup:
             _refuse_poor_fit(shot, fit, setup)
-            otf = fit.points
         # With no model, the print's contrast is known only from spokes that keep most of it.
         if otf.values[0] < (0.15 if fit else 0.8):
             raise shot.unusable(

@@ -17,6 +17,8 @@ _SEARCH_POINTS = 48
 _SEARCH_RANGE = np.geomspace(0.05, 4, 80)
 _LOWEST = np.array([0, -np.inf, 0, 0, 0, -np.inf])
 _HIGHEST = np.array([np.inf, np.inf, 25, np.inf, np.inf, np.inf])
+_CHANNELS_DIFFER_PX2 = 0.04
+"""In the variance of the sensor's own blur."""
 _WORST_LAG = 0.1
 _FEWEST_POINTS = 12
 _STEP = 1e-3
@@ -44,6 +46,7 @@ class _Problem:
     points: MeasuredOtf
     setup: Setup
     wavelength_nm: float
+    usual_variance_px: float | None = None
 
     @property
     def weights(self) -> Array:
@@ -65,6 +68,8 @@ class _Problem:
         # A slow lens hardly shows its band, which is then held near the usual one.
         usual, leeway = self.setup.usual_band()
         unusual = (unknowns[3:] - usual) / leeway if len(unknowns) > 3 else []
+        if self.usual_variance_px is not None:
+            unusual = [*unusual, (unknowns[2] - self.usual_variance_px) / _CHANNELS_DIFFER_PX2]
         return np.append((contrast * curve - self.points.values) * self.weights, unusual)
 
     def slopes(self, unknowns: Array) -> Array:
@@ -81,9 +86,33 @@ class _Problem:
         return least_squares(self.misfit, start, self.slopes, bounds, ftol=1e-4, max_nfev=30)
 
 
-def fit_otf(
-    measured: MeasuredOtf, spokes: int, setup: Setup, wavelength_nm: float, broadband: bool
+def fit_monochromatic(
+    measured: MeasuredOtf, spokes: int, setup: Setup, wavelength_nm: float
 ) -> OtfFit:
+    return _summary(*_search(measured, spokes, setup, wavelength_nm, broadband=False))
+
+
+def fit_channels(measured: Sequence[MeasuredOtf], spokes: int, setup: Setup) -> list[OtfFit]:
+    """Red, green and blue share a sensor, whose blur one alone can hardly tell from defocus."""
+    alone = [
+        _search(otf, spokes, setup, wavelength_nm, broadband=True)
+        for otf, wavelength_nm in zip(measured, setup.channel_nm, strict=True)
+    ]
+    variance_px = float(np.median([solution.x[2] for _, solution in alone]))
+    fits = []
+    for problem, solution in alone:
+        tied = replace(problem, usual_variance_px=variance_px)
+        fit, own = _summary(tied, tied.solve(solution.x)), _summary(problem, solution)
+        # Near focus the shared blur is in doubt too, so each channel keeps its own errors.
+        fits.append(
+            replace(fit, defocus_error=own.defocus_error, spherical_error=own.spherical_error)
+        )
+    return fits
+
+
+def _search(
+    measured: MeasuredOtf, spokes: int, setup: Setup, wavelength_nm: float, *, broadband: bool
+) -> tuple[_Problem, OptimizeResult]:
     """The print's contrast and the sensor's blur are fitted too, lest they pass for aberration."""
     blur_px = _rough_blur_px(_Problem(measured, setup, wavelength_nm).thinned())
     problem = _Problem(_where_spokes_are_parallel(measured, spokes, blur_px), setup, wavelength_nm)
@@ -91,10 +120,13 @@ def fit_otf(
     bands = [width * setup.usual_band()[0] for width in (1, 2.5)] if broadband else [()]
     starts = ([blur_px, lean * blur_px, 0.1, *band] for lean in (-0.2, 0.2) for band in bands)
     rough = min(map(problem.thinned().solve, starts), key=lambda solution: solution.cost)
-    best = problem.solve(rough.x)
+    return problem, problem.solve(rough.x)
+
+
+def _summary(problem: _Problem, best: OptimizeResult) -> OtfFit:
     scatter = max(1.0, 2 * best.cost / (len(best.fun) - len(best.x) - 1))
     errors = np.sqrt(scatter * np.diag(np.linalg.pinv(best.jac.T @ best.jac)))
-    units = np.array([setup.dioptres_per_px, setup.spherical_um_per_px])
+    units = np.array([problem.setup.dioptres_per_px, problem.setup.spherical_um_per_px])
     defocus, spherical = (best.x[:2] * units).tolist()
     defocus_error, spherical_error = np.abs(errors[:2] * units).tolist()
     curve, contrast = problem.model(best.x)
