@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from autofocus.cli import calibrate
+from autofocus.cli.commands import COMMANDS
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = [
@@ -36,3 +39,10 @@ def test_links_lead_to_headings(page):
         assert anchor in [
             re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings
         ]
+
+
+def test_every_command_is_timed():
+    timed = re.findall(r"^\| `(.+?)`", (ROOT / "docs/timings.md").read_text("utf-8"), re.M)
+    names = [name for group in COMMANDS.values() for name in group]
+    names += [f"calibrate {name}" for name in calibrate.app if not name.startswith("-")]
+    assert [name for name in names if not any(each.startswith(name) for each in timed)] == []

@@ -1,5 +1,6 @@
 """Generated inputs for `bench_interfaces`, small and large."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ _FULL_FRAME_PX = (2832, 4256)
 
 
 def write_sweeps(folder: Path) -> None:
+    """And their sharpest frame, as a folder of one photograph."""
     rng, renderer = np.random.default_rng(11), load_profile("d700-sigma50").renderer()
     scene = generated_scene(rng, 426, 640, "leaves")
     for name in SWEEP_SIZES:
@@ -26,15 +28,15 @@ def write_sweeps(folder: Path) -> None:
         small.write_bytes(renderer.jpeg(renderer.blur(scene, dioptres), rng))
         with Image.open(small) as image:
             image.resize(SWEEP_SIZES["large"]).save(large, quality=85)
+    (folder / "photos").mkdir()
+    shutil.copy(folder / "small" / "15.jpg", folder / "photos" / "sharp.jpg")
 
 
 def write_files(folder: Path) -> None:
     """Call `write_sweeps` first."""
     frames = b"".join(path.read_bytes() for path in sorted((folder / "small").iterdir()))
     (folder / "1000-frames.mjpg").write_bytes(frames * (1000 // len(_DEFOCUS_DIOPTRES)))
-    (folder / "photos").mkdir()
-    with Image.open(folder / "small" / "15.jpg") as sharp:
-        sharp.save(folder / "photos" / "sharp.png")
+    with Image.open(folder / "photos" / "sharp.jpg") as sharp:
         tiled = np.tile(np.asarray(sharp), (10, 10, 1))[:4000, :6000]
     Image.fromarray(tiled).save(folder / "photo-24mp.jpg", quality=90)
     _write_laboratory_files(folder)
