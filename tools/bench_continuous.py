@@ -144,15 +144,13 @@ def simulated_cases(photos: Sequence[Array], still_s: float, seed: int) -> list[
     ]
 
 
-def real_cases(sweeps: Sequence[Sweep]) -> list[Case]:
-    """On the middle one of each sweep's labelled regions."""
+def real_cases(sweeps: Sequence[Sweep], every_region: bool) -> list[Case]:
+    """On the middle one of each sweep's labelled regions, or on all of them."""
+    measured = [Focuser(SweepCamera(sweep.folder)).measure_lens() for sweep in sweeps]
     setups = [
-        (
-            sweep,
-            sweep.labels[len(sweep.labels) // 2],
-            Focuser(SweepCamera(sweep.folder)).measure_lens(),
-        )
-        for sweep in sweeps
+        (sweep, label, lens)
+        for sweep, lens in zip(sweeps, measured, strict=True)
+        for label in (sweep.labels if every_region else [sweep.labels[len(sweep.labels) // 2]])
     ]
     jumps, walks = (
         [partial(play_sweep, *setup, gradual) for setup in setups] for gradual in (False, True)
@@ -175,6 +173,7 @@ def main(
     only: str = "",
     tunings: int = len(rival_continuous.TUNINGS),
     seed: int = 0,
+    every_region: bool = False,
 ) -> None:
     """Means over test photographs and sweeps. The rival gets its best tuning for each row.
 
@@ -182,7 +181,8 @@ def main(
     """
     pictures, recorded = load_photos(data / "photos" / "test"), load_sweeps(data)
     cases = simulated_cases(pictures[:: max(len(pictures) // photos, 1)][:photos], still_s, seed)
-    cases += real_cases(recorded[:: max(len(recorded) // sweeps, 1)][:sweeps]) if sweeps else []
+    if sweeps:
+        cases += real_cases(recorded[:: max(len(recorded) // sweeps, 1)][:sweeps], every_region)
     rows = []
     for name, runs, figure in (case for case in cases if only in case.name):
         figures = np.array(

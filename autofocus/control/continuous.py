@@ -152,7 +152,7 @@ class ContinuousFocus:
             moved = False
             if vigil.softening and (misstep or verdict is not Verdict.BLURRED):
                 pursuit.add(Sighting(now_s, self._focuser.odometer.reading, vigil.softening))
-                if pursuit.is_lost:
+                if self._gives_up(pursuit, verdict, now_s - pursued_s):
                     yield from self._search(seen)
                     return
                 if drifting or now_s - pursued_s < _PURSUIT_LINGERS_S:
@@ -165,6 +165,14 @@ class ContinuousFocus:
             if moved:
                 pursued_s = seen.time_s
                 self._cycle_s += (seen.time_s - now_s - self._cycle_s) / 4
+
+    def _gives_up(self, pursuit: Pursuit, verdict: Verdict, since_pursuit_s: float) -> bool:
+        if pursuit.is_lost:
+            if verdict is not Verdict.SHARP:
+                return True
+            pursuit.start_afresh()  # a search could only leave a sharp subject worse off
+        # Where no trim can check the end of a pursuit, a search must.
+        return pursuit.is_in_doubt and since_pursuit_s >= HOLD_S and not can_trim(self._focuser)
 
     def _doubt(self, vigil: Vigil, verdict: Verdict, since_pursuit_s: float) -> Softening | None:
         """What to trim from: a new subject, or slight blur that came at once or after a pursuit."""

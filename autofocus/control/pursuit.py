@@ -15,6 +15,7 @@ from autofocus.control.keyframe import NOTICEABLE_PX, Softening
 _MEMORY_S = 0.9
 _LEAP_PX = 0.9
 _CAUGHT_PX = 1.2
+_SURELY_CAUGHT_PX2 = 0.7  # with the comparison's deviation added
 _MOMENTUM = 2.0
 _MOMENTUM_S = 1.5
 _ACCELERATION_PX_PER_S2 = 4.0
@@ -57,6 +58,7 @@ class Pursuit:
     _heading: float = 0.0
     _heading_s: float = -inf
     _chasing_a_leap: bool = False
+    _doubted_leap: Sighting | None = None
 
     def add(self, sighting: Sighting) -> None:
         if not sighting.softening.exceeds(NOTICEABLE_PX):
@@ -64,9 +66,11 @@ class Pursuit:
                 self._heading, self._heading_s = copysign(1, went), sighting.time_s
             self._last_sharp = sighting
         if self.sightings and _leapt(self.sightings[-1], sighting):
-            self.sightings, self._chasing_a_leap = [], True
+            self.sightings, self._chasing_a_leap, self._doubted_leap = [], True, sighting
         elif sighting.softening.px2 < _CAUGHT_PX**2:
             self._chasing_a_leap = False
+        if sighting.softening.px2 + sighting.softening.deviation_px2 < _SURELY_CAUGHT_PX2:
+            self._doubted_leap = None
         recent = [each for each in self.sightings if sighting.time_s - each.time_s < _MEMORY_S]
         self.sightings = [*recent[-40:], sighting]
 
@@ -81,6 +85,15 @@ class Pursuit:
         count = np.count_nonzero(moves)
         dithers = count >= 5 and moves.sum() > 2.5 * np.ptp(readings)
         return bool(dithers or (self._chasing_a_leap and count >= 2))
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether the lens has gone after a leap, and no frame since has been surely sharp."""
+        leap = self._doubted_leap
+        return leap is not None and leap.reading != self.sightings[-1].reading
+
+    def start_afresh(self) -> None:
+        self.sightings, self._chasing_a_leap = self.sightings[-1:], False
 
     def rebase(self, sharper_by_px2: float) -> None:
         """Restates the past against a keyframe that is this much sharper."""

@@ -9,6 +9,7 @@ from autofocus.control.controller import Outcome
 from autofocus.control.keyframe import Softening
 from autofocus.control.measure import LensMeasurement
 from autofocus.control.motor import Motor
+from autofocus.control.pursuit import Pursuit
 from autofocus.control.routine import Seen, drive, look
 from autofocus.control.vigil import Verdict, Vigil
 from autofocus.estimation.frames import as_pixels
@@ -45,17 +46,15 @@ def test_a_jump_just_out_of_focus_is_noticed(dioptres):
 
 def test_a_search_that_ends_a_little_off_is_trimmed():
     rig = Rig()
-
-    def search_carelessly(subject, deadline_s):
-        wanted = rig.camera.lens.position_for(1.0 + 0.045)
-        yield from drive(round(wanted - rig.camera.position) - 90)
-        yield from look()
-        return Outcome(True, None, subject, [])
-
-    rig.focuser.search = search_carelessly
+    rig.let_searches_end_at(1.0 + 0.045)
     rig.run(2)
     assert abs(rig.camera.true_defocus(REGION)) < IN_FOCUS_DIOPTRES
     assert rig.run(2) == 0
+
+
+def test_a_pursuit_that_gets_nowhere_starts_no_search_while_the_subject_is_sharp(monkeypatch):
+    monkeypatch.setattr(Pursuit, "is_lost", True)
+    assert play(scenarios.still(texture(), 0.5), ours).moves == 0
 
 
 def test_a_passer_that_is_nearly_sharp_is_not_taken_for_the_subject():
@@ -99,14 +98,7 @@ def test_a_search_that_settles_where_the_subject_is_softer_than_it_was_goes_on(e
     rig = Rig(min_step=100)
     rig.run(3)
     rig.camera.move_subject(1.7)
-
-    def settle_on_a_lesser_peak(subject, deadline_s):
-        wanted = rig.camera.lens.position_for(1.7 + error_dioptres)
-        yield from drive(round(wanted - rig.camera.position) - 90)
-        yield from look()
-        return Outcome(True, None, subject, [])
-
-    rig.focuser.search = settle_on_a_lesser_peak
+    rig.let_searches_end_at(1.7 + error_dioptres)
     rig.run(2)
     assert abs(rig.camera.true_defocus(REGION)) < FOLLOWED_DIOPTRES
     assert rig.run(1) == 0
@@ -124,8 +116,12 @@ def test_a_vague_comparison_does_not_hide_plain_blur_in_a_subject_at_rest(px2, v
 @pytest.mark.real_data
 @pytest.mark.parametrize(
     ("name", "label", "blur_px_per_step"),
-    [("micro_blue_grains", 4, 0.055), ("micro_nikon_e995_crystal", 7, 0.03)],
-    ids=["a lesser peak", "detail that blurs one way"],
+    [
+        ("micro_blue_grains", 4, 0.055),
+        ("logitech_webcam", 1, 0.0046),
+        ("micro_nikon_e995_crystal", 7, 0.03),
+    ],
+    ids=["a lesser peak", "a shelf beside the peak", "detail that blurs one way"],
 )
 def test_focus_is_regained_on_real_sweeps(data, name, label, blur_px_per_step):
     sweep = next(each for each in load_sweeps(data) if each.folder.name == name)
@@ -150,6 +146,16 @@ class Rig:
         before = self.focuser.moves
         self.focuser.run(self.follower.follow(), seconds, cancelled)
         return self.focuser.moves - before
+
+    def let_searches_end_at(self, dioptres):
+        def search(subject, deadline_s):
+            yield from drive(
+                round(self.camera.lens.position_for(dioptres) - self.camera.position) - 90
+            )
+            yield from look()
+            return Outcome(True, None, subject, [])
+
+        self.focuser.search = search
 
     @property
     def in_focus(self):

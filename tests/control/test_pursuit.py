@@ -41,5 +41,11 @@ def test_a_leap_gets_two_moves(last_reading, is_lost):
     assert pursuit.is_lost == is_lost
 
 
+@pytest.mark.parametrize(("deviation_px2", "is_in_doubt"), [(0.2, False), (1.1, True)])
+def test_a_leap_is_in_doubt_until_a_frame_is_surely_sharp(deviation_px2, is_in_doubt):
+    pursuit = watched([0, 0, 0, 4], lambda time_s: 4 * (time_s > 0), deviation_px2=deviation_px2)
+    assert pursuit.is_in_doubt == is_in_doubt
+
+
 def test_a_vague_sighting_does_not_pass_for_catching_a_leap():
     assert watched([0, 0, 0, 1, 0], lambda time_s: 4 * (time_s > 0), deviation_px2=9).is_lost
