@@ -1,5 +1,6 @@
 """The one thread that touches the camera: it connects, serves jobs, and fills the time between."""
 
+import gc
 import logging
 import time
 from collections.abc import Callable
@@ -76,6 +77,8 @@ class CameraLoop:
         self._needed_s = self._checked_s = time.monotonic()
         self._last_warning = ("", 0.0)
         self.session = session
+        # The last session and its frames form cycles, too old for Python to collect unasked.
+        gc.collect()
         return session
 
     def _disconnect(self) -> None:

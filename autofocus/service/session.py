@@ -187,7 +187,7 @@ class Session:
                 state="focused" if result.focused else "failed", reason=result.reason
             )
         _log.info(
-            "%s after %d moves, %d frames and %.2f s.",
+            "%s. Moves: %d, frames: %d, seconds: %.2f.",
             "Focused" if result.focused else f"Not focused ({result.reason})",
             *(result.moves, result.frames, result.seconds),
         )

@@ -1,5 +1,7 @@
 import errno
+import gc
 import math
+import weakref
 from concurrent.futures import Future
 from dataclasses import replace
 
@@ -179,6 +181,17 @@ def test_a_lens_that_will_not_move_is_explained(rig):
     rig.camera.drive_fault = DriveFault("The motor is jammed.")
     assert rig.focus()["message"] == "The motor is jammed."
     assert rig.ask("status")["connected"]
+
+
+def test_a_lost_camera_leaves_nothing_behind(rig):
+    session = weakref.ref(rig.daemon._loop.session)
+    gc.collect()  # it is now among the oldest objects
+    rig.camera.plugged = False
+    rig.await_status(connected=False)
+    rig.camera.plugged = True
+    rig.await_status(connected=True)
+    rig.await_frames(1)
+    assert session() is None
 
 
 def test_live_view_rests_until_it_is_needed():
