@@ -17,7 +17,7 @@ from autofocus.control.routine import Routine
 from autofocus.control.search import Decision
 from autofocus.errors import BadFrame, BadInput, DriveFault
 from autofocus.estimation.estimator import Estimator
-from autofocus.region import Region, Subject, as_subject
+from autofocus.region import Region, Subject, as_subject, heaviest
 from autofocus.runner import Runner, checked_timeout
 
 
@@ -78,7 +78,8 @@ class Focuser(Runner):
             search = self.controller.search(subject, began_s + checked_timeout(timeout), precise)
             outcome = self.run(search, timeout, cancelled)
         except (DriveFault, BadFrame) as fault:
-            asked = subject if isinstance(subject, Region) else Region()
+            regions = [subject] if isinstance(subject, Region) else subject
+            asked = Region() if regions == "auto" else heaviest(regions)
             outcome, detail = Outcome(False, fault.code, asked, []), str(fault)
         return FocusResult(
             outcome.focused,
@@ -125,11 +126,6 @@ class Focuser(Runner):
     @property
     def blur_px_per_step(self) -> float | None:
         return self.controller.memory.blur_px_per_step
-
-    @property
-    def tolerance_px(self) -> float | None:
-        """The blur that counts as in focus, if the optics are known."""
-        return self.controller.tolerance_px
 
     def knowledge(self) -> dict[str, Any]:
         """What is known of the lens, as plain JSON, so that a replay can start from it."""

@@ -73,6 +73,10 @@ def as_subject(given: object) -> Subject:
     return as_region(items) if isinstance(items[0], Real) else list(map(as_region, items))
 
 
+def heaviest(regions: Sequence[Region]) -> Region:
+    return max(regions, key=lambda region: region.weight)
+
+
 def _items(given: object) -> list[Any]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str | bytes) else []
 

@@ -8,11 +8,15 @@ from hypothesis import strategies as st
 
 import autofocus as af
 from autofocus.control import controller
+from autofocus.control.evidence import LEAST_TOLERANCE_PX, Evidence
+from autofocus.control.memory import LensMemory
+from autofocus.control.motor import Odometer
+from autofocus.control.routine import Seen
 from autofocus.control.search import MOST_MOVES
 from autofocus.errors import BadInput, DriveFault, NoCamera
 from autofocus.estimation.frames import as_pixels
 from autofocus.simulation.imager import View
-from autofocus.simulation.scene import photo_scene
+from autofocus.simulation.scene import photo_layer, photo_scene
 from autofocus.simulation.settings import IN_FOCUS_DIOPTRES
 from tests.control.focus_rigs import CENTRE, SIZE, assert_focused, estimator, picture, rig
 from tools.bench_focus import Score
@@ -107,6 +111,20 @@ def test_a_search_teaches_the_blur_per_step():
     assert focuser.blur_px_per_step is None
     focuser.focus(CENTRE)
     assert focuser.blur_px_per_step == pytest.approx(15.87 / 0.45 / 6000, rel=0.3)
+
+
+def test_one_focus_is_one_lesson_however_many_surfaces_it_visits():
+    near = photo_layer(picture(seed=3), 1.5, af.Region(0, 0, 0.5, 1), SIZE)
+    _, focuser = rig(photo_scene(picture(), 0.3, [near], SIZE), 6000)
+    assert focuser.focus(CENTRE).region != CENTRE
+    assert focuser.controller.memory.runs == 1
+
+
+@pytest.mark.parametrize(("width_px", "expected_px"), [(320, 0.48), (1280, 0.96), (4000, 1.1)])
+def test_the_tolerance_grows_with_the_frame(width_px, expected_px):
+    evidence = Evidence(Odometer(), LensMemory(), LEAST_TOLERANCE_PX)
+    evidence.suit(Seen(np.zeros((2, width_px)), 0))
+    assert evidence.tolerance_px == pytest.approx(expected_px)
 
 
 def test_knowledge_passes_through_json_to_another_focuser():

@@ -18,8 +18,8 @@ from autofocus.training.policy.library import build_library
 
 def main(
     data: Path = Path("../shared/data"),
-    batches: int = 64,
-    rounds: int = 600,
+    batches: int = 48,
+    rounds: int = 540,
     output: Path = SHIPPED / "policy.npz",
 ) -> None:
     """Learn from the training photographs and generated scenes alone."""

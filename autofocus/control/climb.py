@@ -8,7 +8,7 @@ from autofocus.control import cues as cue
 from autofocus.control.evidence import Evidence, Sample
 from autofocus.control.motor import FAR, NEAR
 
-SHOULDER = log(0.75)
+_SHOULDER = log(0.75)
 """A frame this sharp, beside the top, leaves no room for a higher peak between them."""
 
 _SOFT = log(1 + 5)
@@ -94,7 +94,7 @@ def _probe(evidence: Evidence, top: Sample, way: int, flank: Sample | None) -> f
         room = way * (odometer.reading - top.reading) + odometer.room(way)[1]
         return way * max(min(room, evidence.span) / 2, least) if room > least / 2 else 0
     apart = abs(flank.reading - top.reading)
-    on_shoulder = flank.sharpness - top.sharpness > SHOULDER and apart < evidence.span / 6
+    on_shoulder = flank.sharpness - top.sharpness > _SHOULDER and apart < evidence.span / 6
     if on_shoulder or apart < 1.5 * least:
         return 0
     # Aim where a parabola would have lost a tenth.

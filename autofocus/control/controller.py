@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import partial
 from math import exp, inf, log
 
-from autofocus.control.cues import BLUR, SHARPNESS
+from autofocus.control import surfaces
 from autofocus.control.discs import has_grown_discs
-from autofocus.control.evidence import Evidence
+from autofocus.control.evidence import LEAST_TOLERANCE_PX, Evidence
 from autofocus.control.magnified import useful_scale
 from autofocus.control.memory import LensMemory
 from autofocus.control.motor import Motor, Odometer
@@ -16,22 +16,16 @@ from autofocus.control.policy import Policy, shipped_policy
 from autofocus.control.routine import Interrupted, Magnify, Moved, Routine
 from autofocus.control.search import Decision, Search
 from autofocus.control.sight import cues_of_all, cues_of_each, cues_of_lights, grey_of
-from autofocus.control.stopping import LEAST_PEAK
-from autofocus.control.surfaces import nearer_part
 from autofocus.control.survey import AUTO_REGIONS, Survey
-from autofocus.errors import BadInput
+from autofocus.errors import BadFrame, BadInput
 from autofocus.estimation.estimator import Estimator
-from autofocus.optics.liveview import LiveView
-from autofocus.region import Region, Subject
+from autofocus.region import Region, Subject, heaviest
 
 MOST_REGIONS = 256
 _MOST_SUBJECTS = 3
-_SHARP_SURFACE = log(1 + 4.5)
 _LONGEST_PX = 1280
 """A pixel of blur is within the depth of field at this size, and more pixels only cost moves."""
 _LEAST_FINE_STEPS = 50
-# The usual circle of confusion, 30 um on a 36 mm frame, less a margin for the last frame's noise.
-_TOLERANCE_OF_WIDTH = 0.9 / 1200
 _MAGNIFIED_SUBJECT = Region(0.3, 0.25, 0.4, 0.5)
 _MAGNIFIED_REACH_PX = 14
 _MAGNIFIED_TOLERANCE_PX = 0.9
@@ -63,44 +57,39 @@ class Controller:
         pace = Pace(deadline_s, inf if profile.has_optics or profile.sign_known else _LONGEST_PX)
         if subject == "auto":
             region, search, reason = yield from self._search_nearest(pace)
-            alone = False
+            regions: Sequence[Region] = ()
         else:
             regions = [subject] if isinstance(subject, Region) else subject
             if len(regions) > MOST_REGIONS:
                 raise BadInput(f"Focus on at most {MOST_REGIONS} regions, not {len(regions)}.")
-            search = self._search(regions, self._evidence(), pace)
+            region, search = heaviest(regions), self._search(regions, self._evidence(), pace)
             reason = yield from search.run()
-            region = max(regions, key=lambda region: region.weight)
-            alone = len(regions) == 1
-        if search.known_sharp:
-            return Outcome(True, None, region, search.decisions)
-        frames = [pixels for _, pixels in search.frames]
-        if reason is None and has_grown_discs(frames, partial(grey_of, region)):
+        if reason or search.known_sharp:
+            return Outcome(reason is None, reason, region, search.decisions)
+        if has_grown_discs([pixels for _, pixels in search.frames], partial(grey_of, region)):
             reason = yield from self._shrink_discs(region, search)
-        elif reason is None and alone:
-            region, reason = yield from self._prefer_nearer(region, search)
+        else:
+            search.teach()
+            if regions:
+                region, reason = yield from self._choose_surface(regions, search)
         if precise and reason is None:
             reason = yield from self._refine(region, search)
         return Outcome(reason is None, reason, region, search.decisions)
 
-    @property
-    def tolerance_px(self) -> float | None:
-        profile = self.estimator.profile
-        view = profile.live_view if profile.has_optics else None
-        return view.width_px * _TOLERANCE_OF_WIDTH if view else None
-
     def _evidence(self) -> Evidence:
-        tolerance_px = self.tolerance_px or self._measured_tolerance_px()
-        return Evidence(self.odometer, self.memory, tolerance_px, self.estimator.profile.has_optics)
+        profile = self.estimator.profile
+        modelled = profile.has_optics and profile.input != "raw"
+        return Evidence(
+            self.odometer, self.memory, LEAST_TOLERANCE_PX if modelled or self._is_fine() else None
+        )
 
-    def _measured_tolerance_px(self) -> float | None:
-        """A lens with no profile is held to Live View's, once measured and found fine enough."""
-        lens, tolerance_px = self.odometer, LiveView().width_px * _TOLERANCE_OF_WIDTH
+    def _is_fine(self) -> bool:
+        """Whether the lens has been measured, and has steps small enough for the tolerance."""
+        lens = self.odometer
         if not (self.memory.measured and lens.min_step and lens.travel):
-            return None
+            return False
         step_px = lens.min_step * exp(self.memory.log_blur_per_step)
-        fine = step_px < tolerance_px and lens.travel > _LEAST_FINE_STEPS * lens.min_step
-        return tolerance_px if fine else None
+        return step_px < LEAST_TOLERANCE_PX and lens.travel > _LEAST_FINE_STEPS * lens.min_step
 
     def _search(self, regions: Sequence[Region], evidence: Evidence, pace: Pace) -> Search:
         return Search(self.policy, evidence, partial(cues_of_all, self.estimator, regions), pace)
@@ -124,25 +113,24 @@ class Controller:
                 break
         return AUTO_REGIONS[chosen], search, reason
 
-    def _prefer_nearer(self, region: Region, far: Search) -> Routine[tuple[Region, str | None]]:
-        """Go on to a nearer surface in the region, if one is sharp enough to count."""
-        found = nearer_part(self.estimator, region, far.evidence, far.frames)
-        if found is None:
-            return region, None
-        near = self._search([found[0]], found[1], far.pace)
-        reason = yield from near.run()
-        far.include(near)
-        if not near.frames:
-            return region, None
-        # A part that is soft wherever the lens goes was never a second surface.
-        if reason is None and near.evidence.samples[-1].cues[BLUR] < _SHARP_SURFACE:
-            sharpness = far.measure(near.frames[-1][1])[SHARPNESS]
-            if sharpness - far.evidence.samples[-1].sharpness > LEAST_PEAK:
-                return found[0], None
-        yield from far.retreat()
-        if reason in ("timeout", "cancelled"):
-            return region, reason
-        return region, (yield from far.run(afresh=True))
+    def _choose_surface(
+        self, regions: Sequence[Region], first: Search
+    ) -> Routine[tuple[Region, str | None]]:
+        """Go on to a nearer or a heavier surface, and come back if that proves a mistake."""
+        if not (found := surfaces.passed_over(self.estimator, regions, first)):
+            return heaviest(regions), None
+        rival, evidence = found
+        second = self._search([rival], evidence, first.pace)
+        reason = yield from second.run()
+        first.include(second)
+        if not second.has_moved:
+            return heaviest(regions), None
+        if reason is None and surfaces.counts(regions, first, second):
+            return rival, None
+        yield from second.retreat()
+        if reason not in ("timeout", "cancelled", BadFrame.code):
+            reason = yield from first.run(afresh=True)
+        return heaviest(regions), reason
 
     def _shrink_discs(self, region: Region, coarse: Search) -> Routine[str | None]:
         """Go on from a peak of sharpness that lights have made, to where they are smallest."""

@@ -10,7 +10,14 @@ from autofocus.arrays import Array
 from autofocus.control import cues as cue
 from autofocus.control.memory import LensMemory
 from autofocus.control.motor import FAR, NEAR, Odometer
-from autofocus.control.routine import Moved
+from autofocus.control.routine import Moved, Seen
+
+_LIVE_VIEW_PX = 640
+CIRCLE_PX = _LIVE_VIEW_PX * 0.030 / 36
+"""The usual circle of confusion, 30 um on a 36 mm frame, in Live View's pixels."""
+LEAST_TOLERANCE_PX = 0.9 * CIRCLE_PX
+"""It leaves a margin for the last frame's noise. A narrower frame can show no less."""
+MOST_TOLERANCE_PX = 1.1
 
 _GUESSED_TRAVEL_STEPS = 3000
 _SAME_SHARPNESS = 0.04
@@ -35,18 +42,21 @@ class Sample:
 
 @dataclass
 class Evidence:
-    """`tolerance_px` is the blur that counts as in focus; by default, 90% of peak sharpness."""
+    """`tolerance_px` is the blur that counts as in focus; by default, 90% of peak sharpness.
+
+    Only a profiled or measured lens has one, so with it a frame's blur can be taken at its word.
+    """
 
     odometer: Odometer
     memory: LensMemory
     tolerance_px: float | None = None
-    profiled: bool = False
-    """Whether the estimator was made for this lens, so that its blur can be taken at its word."""
     shrunk_by: int = 1
     """Cues and tolerance are in pixels this many times the camera's. Memory is in the camera's."""
     samples: list[Sample] = field(default_factory=list)
     """In the order seen, so the last is the current one."""
     start: Sample | None = None
+    anchored: bool = False
+    """Whether the start is a frame that an earlier search found in focus."""
     textured: bool = False
     shaking: bool | None = None
     """`None` until frames have shown it."""
@@ -57,9 +67,16 @@ class Evidence:
     touched: set[int] = field(default_factory=set)
     """The stops that this search has run into."""
 
-    def add(self, cues: Array, shrunk_by: int = 1) -> None:
+    def suit(self, seen: Seen) -> None:
+        """Take the size of a pixel from this frame."""
+        self.shrunk_by = seen.shrunk_by
+        if self.tolerance_px:
+            scaled_px = LEAST_TOLERANCE_PX * seen.pixels.shape[1] / _LIVE_VIEW_PX
+            self.tolerance_px = max(self.tolerance_px, min(scaled_px, MOST_TOLERANCE_PX))
+
+    def add(self, cues: Array) -> None:
         """A frame from where the lens is now."""
-        odometer, self.shrunk_by = self.odometer, shrunk_by
+        odometer = self.odometer
         self.insert(Sample(cues, odometer.reading, odometer.direction, odometer.doubt))
 
     def insert(self, new: Sample) -> None:
@@ -105,8 +122,9 @@ class Evidence:
             for sample, pixels in frames
             if sample in self.samples
         ]
+        touched, looks = set(self.touched), len(samples)
         return replace(
-            self, samples=samples, start=samples[-1], touched=set(self.touched), looks=len(samples)
+            self, samples=samples, start=samples[-1], anchored=True, touched=touched, looks=looks
         )
 
     def teach(self, log_blur_per_step: float, backlash_steps: float) -> None:
@@ -149,7 +167,7 @@ class Evidence:
         """Where to leave the lens on giving up: the start, or somewhere measurably sharper."""
         start, sharpest, current = self.start or self.samples[0], self.sharpest, self.samples[-1]
         best = sharpest.sharpness
-        if self.blank or best - start.sharpness < _MEASURABLY_SHARPER:
+        if self.anchored or self.blank or best - start.sharpness < _MEASURABLY_SHARPER:
             return start
         return current if best - current.sharpness < _SAME_SHARPNESS else sharpest
 

@@ -30,7 +30,7 @@ def _columns(*widths: int) -> list[slice]:
 MAGNITUDE, SIGN, COMPARISON, _ARRIVAL, _OFFSET = _columns(FILTER_COUNT + 3, 1, 12, 3, 3)
 SLOT_WIDTH = _OFFSET.stop
 FRAMES, SHARPNESS_TREND, BLUR_TREND, _PLACE, _SITUATION = _columns(
-    SLOTS * SLOT_WIDTH, 13, 10, 7, 26
+    SLOTS * SLOT_WIDTH, 13, 10, 7, 25
 )
 ROW_WIDTH = _SITUATION.stop
 
@@ -46,6 +46,8 @@ class Gaps:
     """Each gap's near and far end, as odometer readings."""
     seen: Array
     """The same, but infinite at an end where there is no frame."""
+    duller: Array
+    """Whether the frame at each end is duller than the current one."""
     guesses: Array
     """Where focus would be if it were in the gap, from 0 to 1 across it."""
     owner: Array
@@ -68,7 +70,7 @@ def describe(searches: Sequence[Evidence], filters: Array) -> Gaps:
     frames[:-1, _ARRIVAL] = [row for evidence in searches for row in _arrivals(evidence)]
 
     scales = np.array([_scales(evidence) for evidence in searches])[owner]
-    span, reading, resolution, blur_per_step, bend, slope_error, *of_frames = scales[:, :8].T
+    span, reading, resolution, *rooms = scales.T
     middles, widths = edges.mean(axis=1), edges[:, 1] - edges[:, 0] + span / 500
     present = slots >= 0
     offsets = np.array([sample.reading for sample in samples])[slots] - middles[:, None]
@@ -79,7 +81,7 @@ def describe(searches: Sequence[Evidence], filters: Array) -> Gaps:
     described[..., _OFFSET] = np.dstack(
         [2 * in_spans, np.arcsinh(in_gaps), present * (np.log(clearance + 0.01) / 2 + 1)]
     )
-    rooms = scales[:, 8:] - np.outer(middles - reading, [NEAR, NEAR, FAR, FAR])
+    rooms_there = np.transpose(rooms) - np.outer(middles - reading, [NEAR, NEAR, FAR, FAR])
     log_sharpness = cues[slots[:, :4], cue.SHARPNESS] - sharpest[owner, cue.SHARPNESS, None]
     apart = cue.difference(cues[slots[:, :3]], cues[slots[:, 1:4]])
     likeness = (present[:, :3] & present[:, 1:4]) * np.log1p(0.3 / (apart + 0.005)) / 2
@@ -90,22 +92,25 @@ def describe(searches: Sequence[Evidence], filters: Array) -> Gaps:
     rows[:, SHARPNESS_TREND] = np.hstack(
         [sharpness_trend(in_gaps, log_sharpness, present), likeness]
     )
-    blur_per_gap = blur_per_step * np.exp(bend * (middles - reading)) * widths
-    expected = Expected(blur_per_gap, slope_error, bend * widths, *of_frames)
+    per_step = Expected(*np.array([_expected(evidence) for evidence in searches])[owner].T)
+    expected = per_step._replace(
+        slope_px=per_step.slope_px * np.exp(per_step.bend * (middles - reading)) * widths,
+        bend=per_step.bend * widths,
+    )
     rows[:, BLUR_TREND], guesses = blur_trend(in_gaps[:, :4], blurs_px, present[:, :4], expected)
     rows[:, _PLACE] = np.column_stack(
         [
             np.log(widths / span) + 2,
             np.log(np.minimum(widths / resolution, 20)) - 2,
             np.minimum(widths / span, 1) * 3 - 1,
-            np.clip(2 * rooms / span[:, None], -1, 3) - 1,
+            np.clip(2 * rooms_there / span[:, None], -1, 3) - 1,
         ]
     )
     situations = np.hstack([[_knowledge(evidence) for evidence in searches], _contrast(sharpest)])
     rows[:, _SITUATION] = situations[owner]
-    return Gaps(
-        rows, edges, np.where(present[:, 1:3], edges, np.inf), guesses, owner, first, beside
-    )
+    seen = np.where(present[:, 1:3], edges, np.inf)
+    duller = cues[slots[:, 1:3], cue.SHARPNESS] < cues[slots[:, 5:], cue.SHARPNESS]
+    return Gaps(rows, edges, seen, duller, guesses, owner, first, beside)
 
 
 def spectrum_shape(cues: Array) -> Array:
@@ -180,19 +185,22 @@ def _arrivals(evidence: Evidence) -> list[tuple[float, float, float]]:
 
 
 def _scales(evidence: Evidence) -> tuple[float, ...]:
+    odometer = evidence.odometer
+    rooms = *odometer.near_room, *odometer.far_room
+    return evidence.span, odometer.reading, evidence.resolution, *rooms
+
+
+def _expected(evidence: Evidence) -> Expected[float]:
+    """For a gap one step wide, where the lens is."""
     odometer, memory, span = evidence.odometer, evidence.memory, evidence.span
     off_centre = min(sum(odometer.near_room) / 2 / span, 1) - 0.5
-    return (
-        span,
-        odometer.reading,
-        evidence.resolution,
-        evidence.blur_px_per_step * exp(memory.log_gain_ratio * off_centre),
-        memory.log_gain_ratio / span,
-        (0.03 if odometer.homed and evidence.profiled else 0.12) if memory.measured else 0.35,
-        (0.02 if memory.measured else 0.05) if evidence.profiled else 0.18,
-        expm1(memory.sharpest_blur) if memory.runs else 0.8 if evidence.profiled else 1.6,
-        *odometer.near_room,
-        *odometer.far_room,
+    trusted = evidence.tolerance_px is not None
+    return Expected(
+        slope_px=evidence.blur_px_per_step * exp(memory.log_gain_ratio * off_centre),
+        slope_error=(0.03 if odometer.homed and trusted else 0.12) if memory.measured else 0.35,
+        bend=memory.log_gain_ratio / span,
+        blur_error=(0.02 if memory.measured else 0.05) if trusted else 0.18,
+        floor_px=expm1(memory.sharpest_blur) if memory.runs else 0.8 if trusted else 1.6,
     )
 
 
@@ -220,7 +228,6 @@ def _knowledge(evidence: Evidence) -> tuple[float, ...]:
         min(20 * evidence.idle_steps / span, 3),
         NEAR in evidence.touched,
         FAR in evidence.touched,
-        evidence.profiled,
         3 * (high - low) / span - 1.5,
         log(evidence.sharpness_range + 0.1),
     )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,6 +17,7 @@ from autofocus.control.options import list_options
 from autofocus.control.stopping import stopping_costs
 from autofocus.estimation.network import Network
 from autofocus.estimation.trained import nested, part
+from autofocus.files import write_atomically
 from autofocus.profile.store import SHIPPED
 
 FORMAT_VERSION = 1
@@ -47,7 +49,7 @@ class Policy:
     planner: Network
     filters: Array
     """AMA filters as columns, over a last row of offsets."""
-    failure_cost: float = 16.0
+    failure_cost: float = 14.0
     """How many moves a wrong `focused` is as bad as: it sets when to stop."""
 
     @classmethod
@@ -61,7 +63,9 @@ class Policy:
     def save(self, path: Path) -> None:
         networks = nested(reader=self.reader.to_arrays(), planner=self.planner.to_arrays())
         arrays: dict[str, Any] = {name: a.astype(np.float16) for name, a in networks.items()}
-        np.savez_compressed(path, format_version=FORMAT_VERSION, filters=self.filters, **arrays)
+        file = BytesIO()
+        np.savez_compressed(file, format_version=FORMAT_VERSION, filters=self.filters, **arrays)
+        write_atomically(path, file.getvalue())
 
     def believe(self, searches: Sequence[Evidence]) -> Beliefs:
         gaps = describe(searches, self.filters)

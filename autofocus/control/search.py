@@ -2,9 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from math import exp, expm1, log
-
-import numpy as np
+from math import copysign, exp, expm1, log
 
 from autofocus.arrays import Array
 from autofocus.control import climb, stopping
@@ -15,12 +13,11 @@ from autofocus.control.motor import FAR, NEAR
 from autofocus.control.pace import Pace
 from autofocus.control.policy import Policy
 from autofocus.control.routine import Interrupted, Routine
-from autofocus.control.shake import slide_px
+from autofocus.control.shake import slide_px, thumbnail
 
 MOST_MOVES = 24
-_MOST_BLANK_MOVES = 4
 _UNCHANGED = log(1.06)
-_PLAINLY_BLURRED = log(1 + 2.5)
+_OUT_OF_FOCUS = log(1 + 2.5)
 _LONG_TRAVEL_STEPS = 15_000
 
 
@@ -54,6 +51,7 @@ class Search:
     known_sharp: bool = False
     """Whether the last frame came with word that it is in focus."""
     _returning: bool = False
+    _thumbnail: Array | None = None
     _trail: list[tuple[Sample, Beliefs, int]] = field(default_factory=list)
 
     def run(self, afresh: bool = False) -> Routine[str | None]:
@@ -82,6 +80,15 @@ class Search:
             steps = evidence.odometer.steps_by(evidence.refuge.reading - evidence.odometer.reading)
             if steps:
                 yield from self._drive(steps)
+
+    def teach(self) -> None:
+        """Pass on to memory what this search, having reached focus, made of the lens."""
+        beliefs = self._trail[-1][1]
+        self.evidence.teach(beliefs.log_blur_per_step[0], beliefs.backlash_steps[0])
+
+    @property
+    def has_moved(self) -> bool:
+        return any(steps for _, _, steps in self._trail)
 
     @property
     def log_blur_per_step(self) -> float:
@@ -114,19 +121,17 @@ class Search:
         while True:
             beliefs = self.policy.believe([evidence])
             wish = self._next_step(beliefs)
-            step = self._afford(wish) if isinstance(wish, float) else wish
-            if step == "timeout" and stopping.good_enough(evidence, beliefs):
-                step = None
-            self._trail.append(
-                (evidence.samples[-1], beliefs, step if isinstance(step, int) else 0)
-            )
-            if not isinstance(step, int):
-                break
-            yield from self._drive(step)
+            if isinstance(wish, str | None):
+                steps, reason = 0, wish
+            else:
+                reason = self._obstacle(wish)
+                steps = 0 if reason else self._command(wish)
+            self._trail.append((evidence.samples[-1], beliefs, steps))
+            if not steps:
+                enough = reason == "timeout" and stopping.good_enough(evidence, beliefs)
+                return None if enough else reason
+            yield from self._drive(steps)
             yield from self._look()
-        if step is None:
-            evidence.teach(beliefs.log_blur_per_step[0], beliefs.backlash_steps[0])
-        return step
 
     def _next_step(self, beliefs: Beliefs) -> float | str | None:
         """A distance to move, a reason to give up, or `None` for focused."""
@@ -134,12 +139,12 @@ class Search:
         if self.known_sharp:
             return None
         if evidence.blank:
-            return self._explore_blank()
+            return stopping.unseen(evidence) or "low_contrast"
         # A return to the sharpest frame ends the search, or the policy might leave it again.
         returned, self._returning = self._returning, False
         if returned and stopping.shortfall(evidence) is None:
             return None
-        distance = self.policy.choose([evidence], beliefs).distance(0)
+        distance = None if self.climbing else self.policy.choose([evidence], beliefs).distance(0)
         if self._unmoved() and (distance is None or evidence.looks > 3):
             return self._try_the_drive()
         self.climbing = self.climbing or climb.takes_over(evidence, distance is None)
@@ -164,36 +169,26 @@ class Search:
             if (distance := stopping.shortfall(evidence)) is not None:
                 self._returning = True
                 return distance
-        return None if beliefs.in_focus[0] > 0.5 or stopping.proven(evidence) else "not_confirmed"
+        return None if beliefs.in_focus[0] > 0.5 else "not_confirmed"
 
-    def _afford(self, distance: float) -> int | str:
-        """The command for a move, or why there is no more room for one."""
+    def _obstacle(self, distance: float) -> str | None:
+        """Why there is no more room for this move, if there is none."""
         evidence = self.evidence
         if len(self._trail) >= MOST_MOVES:
             return "low_contrast" if evidence.sharpness_range < log(1.5) else "not_confirmed"
         way_back = abs(evidence.odometer.reading + distance - evidence.refuge.reading)
-        if not self.pace.allows(abs(distance) + way_back):
-            return "timeout"
-        least = np.copysign(evidence.resolution, distance)
-        return evidence.odometer.steps_by(max(distance, float(least), key=abs))
+        return None if self.pace.allows(abs(distance) + way_back) else "timeout"
 
-    def _explore_blank(self) -> float | str:
-        """Heavy blur can look blank, so try far from any place seen, short of the stops."""
-        evidence, odometer = self.evidence, self.evidence.odometer
-        near, far = (0.94 * odometer.room(direction)[0] for direction in (NEAR, FAR))
-        distances = np.linspace(-near, far, 65)
-        seen = np.array([sample.reading - odometer.reading for sample in evidence.samples])
-        clearance = np.abs(distances[:, None] - seen).min(axis=1)
-        if evidence.looks > _MOST_BLANK_MOVES or clearance.max() < evidence.span / 8:
-            return "low_contrast"
-        return float(distances[clearance.argmax()])
+    def _command(self, distance: float) -> int:
+        least = copysign(self.evidence.resolution, distance)
+        return self.evidence.odometer.steps_by(max(distance, least, key=abs))
 
     def _unmoved(self) -> bool:
         """Whether moves have left a blurred picture as it was. A flat curve is no peak."""
         evidence = self.evidence
         blurs = [float(sample.cues[cue.BLUR]) for sample in evidence.samples]
         alike = evidence.sharpness_range < _UNCHANGED and max(blurs) - min(blurs) < 4 * _UNCHANGED
-        return evidence.looks > 1 and alike and blurs[-1] > _PLAINLY_BLURRED
+        return evidence.looks > 1 and alike and blurs[-1] > _OUT_OF_FOCUS
 
     def _try_the_drive(self) -> float | str:
         """Make a move so long that the picture must change, unless that has been tried."""
@@ -215,12 +210,14 @@ class Search:
 
     def _look(self) -> Routine[None]:
         seen, evidence = (yield from self.pace.look()), self.evidence
-        evidence.add(self.measure(seen.pixels), seen.shrunk_by)
+        evidence.suit(seen)
+        evidence.add(self.measure(seen.pixels))
         self.known_sharp = seen.known_sharp
-        if self.frames and evidence.tolerance_px:
-            last, pixels = self.frames[-1]
-            distance = evidence.odometer.reading - last.reading
-            evidence.note_slide(slide_px(pixels, seen.pixels), distance)
+        if evidence.tolerance_px:
+            before, self._thumbnail = self._thumbnail, thumbnail(seen.pixels)
+            if before is not None:
+                distance = evidence.odometer.reading - self.frames[-1][0].reading
+                evidence.note_slide(slide_px(before, self._thumbnail), distance)
         self.frames.append((evidence.samples[-1], seen.pixels))
 
     def _drive(self, steps: int) -> Routine[None]:

@@ -9,13 +9,12 @@ _BLOCK_PX = 8
 
 
 def slide_px(before: Array, after: Array) -> float:
-    """By least squares, after Lucas & Kanade (1981).
+    """Between two thumbnails, in the frames' pixels, by least squares after Lucas & Kanade (1981).
 
     Breathing, blur and exposure are fitted too, so that none of them passes for motion.
     """
     if before.shape != after.shape:
         return 0.0
-    before, after = _coarse(before), _coarse(after)
     mean = (before + after) / 2
     down, across = np.gradient(mean)
     rows, columns = (np.linspace(-1, 1, side) * side for side in mean.shape)
@@ -26,6 +25,6 @@ def slide_px(before: Array, after: Array) -> float:
     return float(np.hypot(*shift) * _BLOCK_PX)
 
 
-def _coarse(pixels: Array) -> Array:
+def thumbnail(pixels: Array) -> Array:
     """The frame in blocks so large that a few pixels of blur or motion change them linearly."""
     return shrink_by_4(luminance(pixels[::2, ::2]))

@@ -12,7 +12,7 @@ from autofocus.control.discs import log_compactness
 from autofocus.control.lights import as_lamps
 from autofocus.control.routine import Seen
 from autofocus.estimation.estimator import Estimator
-from autofocus.region import Region
+from autofocus.region import Region, heaviest
 
 
 def shrunk(seen: Seen, longest_px: float) -> Seen:
@@ -20,14 +20,18 @@ def shrunk(seen: Seen, longest_px: float) -> Seen:
     factor = ceil(max(seen.pixels.shape[:2]) / longest_px)
     if factor <= 1:
         return seen
-    height, width = (side // factor * factor for side in seen.pixels.shape[:2])
-    rows = np.zeros_like(seen.pixels[:height:factor], np.uint32)
+    return replace(seen, pixels=block_means(seen.pixels, factor), shrunk_by=factor)
+
+
+def block_means(pixels: Array, factor: int) -> Array:
+    height, width = (side // factor * factor for side in pixels.shape[:2])
+    rows = np.zeros_like(pixels[:height:factor], np.uint32)
     for offset in range(factor):
-        rows += seen.pixels[offset:height:factor]
+        rows += pixels[offset:height:factor]
     totals = sum(
         (rows[:, offset:width:factor] for offset in range(factor)), np.uint32(factor**2 // 2)
     )
-    return replace(seen, pixels=(totals // factor**2).astype(seen.pixels.dtype), shrunk_by=factor)
+    return np.asarray(totals // factor**2, pixels.dtype)
 
 
 def cues_of_each(estimator: Estimator, regions: Sequence[Region], pixels: Array) -> list[Array]:
@@ -41,7 +45,7 @@ def cues_of_each(estimator: Estimator, regions: Sequence[Region], pixels: Array)
 def cues_of_all(estimator: Estimator, regions: Sequence[Region], pixels: Array) -> Array:
     """Weighted regions as one subject."""
     parts = np.array(cues_of_each(estimator, regions, pixels), float)
-    weights = np.array([region.weight for region in regions])
+    weights = np.array([region.weight for region in regions]) / heaviest(regions).weight
     weights = weights / weights.sum()
     # Energies add, so that two regions at different depths give two peaks and not one between.
     cues: Array = np.log(weights @ np.exp(parts)).astype(np.float32)

@@ -8,11 +8,13 @@ import numpy as np
 
 from autofocus.arrays import Array
 from autofocus.control.cues import log_sharpness
+from autofocus.control.evidence import CIRCLE_PX
 from autofocus.control.measure_blur import blur_curve
 from autofocus.control.positions import home, known_travel, move_to
 from autofocus.control.routine import Routine, look
 from autofocus.control.ruler import Mark, signature
 from autofocus.control.searcher import Searcher
+from autofocus.control.sight import block_means
 from autofocus.control.stack_depths import Depth, focus_depth
 from autofocus.estimation.estimator import Estimate
 from autofocus.region import Region
@@ -24,10 +26,8 @@ _LONGEST_STRIDE_PX = 6.0
 _MOST_STOPS = 400
 _FEWEST_STOPS = 8
 _STOPS_IF_BLUR_UNKNOWN = 60
-_CIRCLE_PX = 640 * 0.030 / 36
-"""30 um on a 36 mm frame. A photograph shows such blur, where Live View hardly does."""
 _FINE_MOTOR = 2
-"""Smallest steps within that circle. A coarser motor would shoot at nearly every step."""
+"""Smallest steps within the circle of confusion. A coarser motor would shoot at each."""
 
 
 @dataclass
@@ -74,7 +74,8 @@ def _scan(focuser: Searcher, tiles: Sequence[Region]) -> Routine[_Scan]:
     while True:
         pixels = (yield from look()).pixels
         scan.marks.append(Mark(odometer.position, signature(pixels)))
-        scan.estimates.append(focuser.estimator.estimate(_shrunk(pixels), list(tiles)))
+        small = block_means(pixels, _shrinkage(pixels))
+        scan.estimates.append(focuser.estimator.estimate(small, list(tiles)))
         scan.sharpness.append([log_sharpness(_patch(pixels, tile)) for tile in tiles])
         if odometer.position > travel - (odometer.min_step or 1) / 2:
             return scan
@@ -83,16 +84,8 @@ def _scan(focuser: Searcher, tiles: Sequence[Region]) -> Routine[_Scan]:
 
 
 def _shrinkage(pixels: Array) -> int:
+    """What brings a frame to about Live View's size, where a tile is read as one patch."""
     return max(min(pixels.shape[1] // (_TILE_PX * _TILES_ACROSS), len(pixels) // _TILE_PX), 1)
-
-
-def _shrunk(pixels: Array) -> Array:
-    """A large frame at about Live View's size, where the estimator reads a tile as one patch."""
-    by = _shrinkage(pixels)
-    rows, columns = (length // by * by for length in pixels.shape[:2])
-    lines = np.array([pixels[first:rows:by, :columns] for first in range(by)]).sum(0, np.float32)
-    blocks = np.sum([lines[:, first::by] for first in range(by)], 0)
-    return np.asarray(np.rint(blocks / by**2), pixels.dtype)
 
 
 def _patch(pixels: Array, tile: Region) -> Array:
@@ -130,7 +123,7 @@ def _half_depths(
     positions = np.array([mark.steps for mark in scan.marks])
     if curve := blur_curve(positions, scan.estimates, travel):
         px_per_step = np.interp(peaks, np.linspace(0, travel, len(curve)), curve)
-        half_depths = _CIRCLE_PX * enlargement / px_per_step
+        half_depths = CIRCLE_PX * enlargement / px_per_step
         if focuser.estimator.profile.has_optics or np.median(half_depths) >= _FINE_MOTOR * unit:
             return list(half_depths)
     return [None] * len(peaks)

@@ -10,22 +10,22 @@ from autofocus.control import climb
 from autofocus.control import cues as cue
 from autofocus.control.belief import Beliefs
 from autofocus.control.evidence import Evidence, Sample
+from autofocus.control.motor import FAR, NEAR
+from autofocus.control.plateau import past_the_plateau
 
 LEAST_PEAK = log(0.4)
 """A second surface counts if, in focus, it makes the region this sharp beside the first."""
 
 _SHARP = log(1 + 1.4)
 _FAIRLY_SHARP = log(1 + 3.5)
-_PLAINLY_SHARPER = log(1.1)
+_PLAINLY_SHARPER = log(1.05)
 _ON_THE_FLANK = log(4)
 _NEIGHBOURLY = 0.13
-_LEAST_CONFIDENCE = 0.85
+_LEAST_CONFIDENCE = 0.8
 _PATIENT_LOOKS = 8
+_MOST_BLANK_MOVES = 4
 _UNTHINKABLE = 20.0
 _SOFT_WEIGHT = 2.5
-_PROVEN = 0.9
-_AS_SHARP = log(1.03)
-_MAYBE_SOFT = 0.3
 
 
 def stopping_costs(searches: Sequence[Evidence], beliefs: Beliefs, failure_cost: float) -> Array:
@@ -34,31 +34,8 @@ def stopping_costs(searches: Sequence[Evidence], beliefs: Beliefs, failure_cost:
     risks = 1 - beliefs.in_focus + _SOFT_WEIGHT * beliefs.soft + unsure_of_range / 4
     costs = failure_cost * risks * [_care(evidence) for evidence in searches]
     # A hard subject makes going on look dear, which is no reason to stop early while unsure.
-    for index, (evidence, in_focus) in enumerate(zip(searches, beliefs.in_focus, strict=True)):
-        if beliefs.soft[index] < _MAYBE_SOFT and proven(evidence):
-            costs[index] = min(costs[index], _PROVEN)
-        elif costs[index] < _UNTHINKABLE and _too_soon(evidence, in_focus):
-            costs[index] = _UNTHINKABLE
-    return np.asarray(costs)
-
-
-def proven(evidence: Evidence) -> bool:
-    """Whether the frames alone show the peak here, as they would to a contrast search.
-
-    The network doubts subjects unlike those it has practised on, and would go on checking them.
-    """
-    here, step = evidence.samples[-1], evidence.odometer.min_step
-    if evidence.looks < 4 or not step or evidence.tolerance_px:
-        return False
-    if evidence.sharpest.sharpness - here.sharpness > _AS_SHARP:
-        return False
-    sides, reach = set(), evidence.span / 12
-    for _, sample in evidence.placed():
-        apart = abs(sample.reading - here.reading)
-        on_top = apart < reach and sample.sharpness - here.sharpness > climb.SHOULDER
-        if apart >= step / 2 and (apart < 1.5 * step or on_top):
-            sides.add(sample.reading > here.reading)
-    return len(sides) == 2
+    too_soon = [_too_soon(*each) for each in zip(searches, beliefs.in_focus, strict=True)]
+    return np.asarray(np.maximum(costs, _UNTHINKABLE * np.array(too_soon)))
 
 
 def good_enough(evidence: Evidence, beliefs: Beliefs) -> bool:
@@ -80,27 +57,43 @@ def elsewhere(evidence: Evidence) -> float | None:
     # A peak too low to be a surface is a side lobe, as where stripes reverse.
     if here.sharpness - evidence.sharpest.sharpness < LEAST_PEAK:
         return evidence.sharpest.reading
-    return climb.unexplored(evidence, here) if climb.is_suspect(evidence, here) else None
+    if climb.is_suspect(evidence, here) and (gap := climb.unexplored(evidence, here)) is not None:
+        return gap
+    return past_the_plateau(evidence)
+
+
+def unseen(evidence: Evidence) -> float | None:
+    """Heavy blur can look blank. The way to a place far from any seen, and short of the stops."""
+    odometer = evidence.odometer
+    near, far = (0.94 * odometer.room(direction)[0] for direction in (NEAR, FAR))
+    distances = np.linspace(-near, far, 65)
+    seen = np.array([sample.reading - odometer.reading for sample in evidence.samples])
+    clearance = np.abs(distances[:, None] - seen).min(axis=1)
+    if evidence.looks > _MOST_BLANK_MOVES or clearance.max() < evidence.span / 8:
+        return None
+    return float(distances[clearance.argmax()])
 
 
 def _too_soon(evidence: Evidence, in_focus: float) -> bool:
-    # Unmeasured backlash can be as wide as a fine tolerance.
-    doubtful = evidence.tolerance_px and evidence.odometer.min_step is None
-    least = 0.95 if doubtful else _LEAST_CONFIDENCE if _is_easy(evidence) else 0.9
+    if evidence.tolerance_px:
+        least = 0.9 if _is_easy(evidence) else 0.95
+    else:
+        # Two frames seldom tell a peak from a flat shoulder.
+        least = _LEAST_CONFIDENCE if evidence.looks > 2 else 0.97
     return evidence.looks < _PATIENT_LOOKS and not (in_focus >= least and _corroborated(evidence))
 
 
 def _is_easy(evidence: Evidence) -> bool:
     """Here the policy is right more often than it thinks, having practised on worse."""
-    sharp = bool(evidence.samples[-1].cues[cue.BLUR] <= _FAIRLY_SHARP)
-    return sharp and evidence.odometer.homed and evidence.shaking is False
+    sharp, lens = bool(evidence.samples[-1].cues[cue.BLUR] <= _FAIRLY_SHARP), evidence.odometer
+    return sharp and lens.homed and lens.min_step is not None and evidence.shaking is False
 
 
 def _care(evidence: Evidence) -> float:
     """A strange motor or a fine tolerance earns more moves. Going in circles earns fewer."""
     fine = evidence.tolerance_px is not None
     if evidence.odometer.min_step is None:
-        care, patience = (3.1 if fine else 5.5), 0.75 ** max(evidence.looks - 14, 0)
+        care, patience = (3.1 if fine else 7.0), 0.75 ** max(evidence.looks - 14, 0)
     else:
         care = 1.8 if fine and not _is_easy(evidence) else 1.0
         patience = 0.7 ** max(evidence.repeats - 1, evidence.looks - 11, 0)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from autofocus.arrays import Array
+from autofocus.control import stopping
 from autofocus.control.belief import Beliefs
 from autofocus.control.evidence import Evidence, Sample
 from autofocus.control.motor import NEAR
@@ -35,27 +36,22 @@ class Survey:
 
     def nearest(self) -> Routine[int | None]:
         """The index of the nearest subject that can be focused on; `None` if all is blank."""
-        for moves in range(_SCOUTING_MOVES + 1):
-            seen = yield from self.pace.look()
-            for evidence, cues in zip(self.evidence, self.measure(seen.pixels), strict=True):
-                evidence.add(cues, seen.shrunk_by)
-            usable = [index for index, evidence in enumerate(self.evidence) if not evidence.blank]
-            if not usable:
-                return None
+        yield from self._look()
+        if not (usable := self._usable()):
+            return (yield from self._find_anything())
+        for moves_left in reversed(range(_SCOUTING_MOVES + 1)):
+            usable = self._usable() or usable
             searches = [self.evidence[index] for index in usable]
             beliefs = self.policy.believe(searches)
             perhaps, surely = beliefs.quantiles(np.array([0.15, 0.85])).T
             too_near = self._too_near(beliefs, surely)
             # Move for whichever region might be the nearest, until one surely is.
             hopeful = int(np.lexsort([perhaps, too_near])[0])
-            distance = self.policy.choose(searches, beliefs).distance(hopeful)
             doubt_px = (surely - perhaps) * np.exp(beliefs.log_blur_per_step)
-            if distance is None or doubt_px[hopeful] < _SETTLED_PX or moves == _SCOUTING_MOVES:
+            if doubt_px[hopeful] < _SETTLED_PX or not moves_left:
                 break
-            lead = searches[hopeful]
-            moved = yield from self.pace.drive(lead.odometer.steps_by(distance), lead.span)
-            for evidence in self.evidence:
-                evidence.note(moved)
+            if not (yield from self._move(self.policy.choose(searches, beliefs).distance(hopeful))):
+                break
         return usable[int(np.lexsort([surely, too_near])[0])]
 
     def nearer_than(self, chosen: int, frames: Sequence[tuple[Sample, Array]]) -> int | None:
@@ -64,8 +60,7 @@ class Survey:
             for index, cues in enumerate(self.measure(pixels)):
                 if index != chosen:
                     self.evidence[index].insert(replace(sample, cues=cues))
-        usable = [n for n, each in enumerate(self.evidence) if n != chosen and not each.blank]
-        if not usable:
+        if not (usable := [index for index in self._usable() if index != chosen]):
             return None
         beliefs = self.policy.believe([self.evidence[index] for index in usable])
         likely = beliefs.quantiles(np.array([0.7]))[:, 0]
@@ -74,6 +69,34 @@ class Survey:
         )
         clear = np.flatnonzero((lead_px > _CLEARLY_NEARER_PX) & ~self._too_near(beliefs, likely))
         return usable[int(clear[likely[clear].argmin()])] if len(clear) else None
+
+    def _find_anything(self) -> Routine[int | None]:
+        """Heavy blur can look blank. What it hid is faint, so take the region that shows most."""
+        while not (usable := self._usable()):
+            if not (yield from self._move(stopping.unseen(self.evidence[0]))):
+                return None
+        return max(usable, key=lambda index: self.evidence[index].sharpest.sharpness)
+
+    def _usable(self) -> list[int]:
+        return [index for index, evidence in enumerate(self.evidence) if not evidence.blank]
+
+    def _look(self) -> Routine[None]:
+        seen = yield from self.pace.look()
+        for evidence, cues in zip(self.evidence, self.measure(seen.pixels), strict=True):
+            evidence.suit(seen)
+            evidence.add(cues)
+
+    def _move(self, distance: float | None) -> Routine[bool]:
+        """Go that far and look, if there is a distance, and time to come back."""
+        lead = self.evidence[0]
+        steps = lead.odometer.steps_by(distance or 0)
+        if not (steps and self.pace.allows(2 * abs(steps))):
+            return False
+        moved = yield from self.pace.drive(steps, lead.span)
+        for evidence in self.evidence:
+            evidence.note(moved)
+        yield from self._look()
+        return True
 
     def _too_near(self, beliefs: Beliefs, surely: Array) -> Array:
         evidence = self.evidence[0]

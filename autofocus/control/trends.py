@@ -4,7 +4,7 @@ Arrays have a row a gap, and a column for each of the two frames before it and t
 `places` are in gap widths from the gap's middle.
 """
 
-from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,7 @@ _FLOORS_PX = np.array([0.45, 0.75, 1.15, 1.7, 2.5, 3.8], np.float32)[:, None, No
 """What the estimator may read in a frame that has no defocus: the scene's own softness."""
 _FLOOR_SPREAD = 0.55
 _LEAST_PX = 0.25
+_Value = TypeVar("_Value", float, Array)
 
 
 def sharpness_trend(places: Array, log_sharpness: Array, present: Array) -> Array:
@@ -48,23 +49,22 @@ def sharpness_trend(places: Array, log_sharpness: Array, present: Array) -> Arra
     return np.column_stack(columns)
 
 
-@dataclass(frozen=True)
-class Expected:
-    """What is known beforehand of how blur changes across each gap."""
+class Expected(NamedTuple, Generic[_Value]):
+    """What is known beforehand of how blur changes across a gap, or across each of many."""
 
-    slope_px: Array
+    slope_px: _Value
     """0 if unknown."""
-    slope_error: Array
+    slope_error: _Value
     """As a share of the slope."""
-    bend: Array
+    bend: _Value
     """How much the log of the slope grows across the gap."""
-    blur_error: Array
+    blur_error: _Value
     """Of a frame's blur, as a share of it."""
-    floor_px: Array
+    floor_px: _Value
 
 
 def blur_trend(
-    places: Array, blurs_px: Array, present: Array, expected: Expected
+    places: Array, blurs_px: Array, present: Array, expected: Expected[Array]
 ) -> tuple[Array, Array]:
     """Fit blur as a V with its point in the gap and its tip rounded by the scene's softness.
 
@@ -113,7 +113,9 @@ def blur_trend(
     return np.column_stack([*(found * each for each in findings), 4 * guess - 2]), guess
 
 
-def _line(places: Array, heights: Array, weights: Array, expected: Expected) -> tuple[Array, ...]:
+def _line(
+    places: Array, heights: Array, weights: Array, expected: Expected[Array]
+) -> tuple[Array, ...]:
     """Weighted least squares: the line's zero, its slope, its variance there, and if it rises."""
     total = weights.sum(axis=1)
     centre, height = ((weights * each).sum(axis=1) / total for each in (places, heights))

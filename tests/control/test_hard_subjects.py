@@ -92,6 +92,16 @@ def test_the_nearer_of_two_surfaces_is_chosen(start):
     assert camera.lens.dioptres(camera.position) == pytest.approx(1.5, abs=IN_FOCUS_DIOPTRES)
 
 
+def test_a_time_limit_at_any_point_never_leaves_focused_between_two_surfaces():
+    near = photo_layer(picture(seed=3), 1.5, af.Region(0, 0, 0.5, 1), SIZE)
+    ends = set()
+    for timeout in np.arange(0.6, 2.5, 0.2):
+        camera, focuser = rig(photo_scene(picture(), 0.3, [near], SIZE), 6000)
+        if focuser.focus(CENTRE, timeout):
+            ends.add(round(camera.lens.dioptres(camera.position), 1))
+    assert ends == {0.3, 1.5}
+
+
 def two_subjects():
     near = photo_layer(picture(seed=3, size=WIDE), 1.6, af.Region(0.6, 0.3, 0.4, 0.7), WIDE)
     return photo_scene(picture(size=WIDE), 0.4, [near], WIDE)
@@ -104,9 +114,21 @@ def test_auto_picks_the_nearest_subject(start):
     assert camera.lens.dioptres(camera.position) == pytest.approx(1.6, abs=IN_FOCUS_DIOPTRES)
 
 
-@pytest.mark.parametrize(("weights", "dioptres"), [((10, 1), 0.4), ((1, 10), 1.6)])
-def test_weights_decide_between_regions(weights, dioptres):
-    camera, focuser = rig(two_subjects(), 3500)
+def test_auto_finds_a_faint_subject_off_centre_that_blur_has_hidden():
+    plane = np.full((*WIDE, 3), 0.2, np.float32)
+    plane[40:120, 40:140] += np.random.default_rng(0).normal(0, 0.02, (80, 100, 1))
+    camera, focuser = rig(photo_scene(plane, 0.2, size=WIDE), 0)
+    assert_focused(camera, focuser.focus("auto", timeout=10))
+
+
+@pytest.mark.parametrize("start", [1000, 5500])
+@pytest.mark.parametrize(
+    ("weights", "dioptres"),
+    [((1.2, 1), 0.4), ((1, 1.2), 1.6), ((1, 1), 1.6), ((1e308, 1e307), 0.4)],
+    ids=["the farther is heavier", "the nearer is heavier", "a tie goes to the nearer", "huge"],
+)
+def test_weights_decide_between_regions(weights, dioptres, start):
+    camera, focuser = rig(two_subjects(), start)
     regions = af.Region(0.1, 0.2, 0.3, 0.5), af.Region(0.68, 0.45, 0.3, 0.5)
     result = focuser.focus([replace(r, weight=w) for r, w in zip(regions, weights, strict=True)])
     assert result.focused
@@ -127,6 +149,12 @@ def test_nothing_to_focus_on_leaves_the_lens_where_it_was(level):
     result = focuser.focus(CENTRE)
     assert (result.focused, result.reason) == (False, "low_contrast")
     assert camera.position == pytest.approx(2500, abs=90)
+
+
+def test_auto_puts_the_lens_back_when_there_is_nothing_to_see():
+    camera, focuser = rig(grey(0.2), 2000)
+    assert focuser.focus("auto", timeout=10).reason == "low_contrast"
+    assert camera.position == pytest.approx(2000, abs=90)
 
 
 def test_a_blank_scene_moves_nothing_while_the_position_is_unknown():

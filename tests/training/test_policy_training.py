@@ -7,8 +7,9 @@ from autofocus.estimation.estimator import Estimator
 from autofocus.training.descent import network_gradients, random_network
 from autofocus.training.policy import fitting
 from autofocus.training.policy.ablation import ABLATIONS, mask, without
-from autofocus.training.policy.practice import practise
-from autofocus.training.policy.rendering import Outfit, render_sweep
+from autofocus.training.policy.outfits import Outfit
+from autofocus.training.policy.practice import Lessons, practise
+from autofocus.training.policy.rendering import render_sweep
 from autofocus.training.policy.tables import Library, tabulate
 
 
@@ -41,7 +42,7 @@ def test_practice_teaches_a_new_policy_and_it_survives_saving(library, monkeypat
     monkeypatch.setattr(fitting, "_RIGS_PER_ROUND", 40)
     rng = np.random.default_rng(0)
     policy = fitting.untrained_policy(library, rng)
-    unseen = practise(policy, library, 30, seed=1)
+    unseen = Lessons.join(practise(policy, library, 30, seed=1))
     before = surprise(policy, unseen)
     fitting.fit_policy(policy, library, 1, rng, lambda: None)
     policy.save(tmp_path / "policy.npz")
@@ -50,7 +51,7 @@ def test_practice_teaches_a_new_policy_and_it_survives_saving(library, monkeypat
 
 @pytest.mark.parametrize("hidden", ABLATIONS)
 def test_an_ablated_policy_is_blind_to_what_is_hidden(library, hidden):
-    rows = practise(shipped_policy(), library, 3, seed=0).rows
+    rows = Lessons.join(practise(shipped_policy(), library, 3, seed=0)).rows.astype(np.float32)
     network = without(shipped_policy(), hidden).reader
     assert network(rows) == pytest.approx(network(rows + 1 - mask(hidden)), abs=1e-4)
     assert network(rows) != pytest.approx(

@@ -1,12 +1,14 @@
 """Fitting the policy's network to its own practice, while more practice runs beside it."""
 
+import gc
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
 from copy import deepcopy
 
 import numpy as np
 from scipy.special import expit
+from threadpoolctl import threadpool_limits
 
 from autofocus.arrays import Array
 from autofocus.control import belief as head
@@ -23,8 +25,9 @@ from autofocus.training.policy.tables import Library, learn_ring_filters
 
 _READER_HIDDEN = (256, 224, 192)
 _PLANNER_HIDDEN = (64, 64)
-_RIGS_PER_ROUND = 290
+_RIGS_PER_ROUND = 245
 _ROUNDS_REMEMBERED = 16
+_ROUNDS_AHEAD = 3
 _BATCH = 512
 _BATCHES_PER_ROUND = 50
 _ABLATED_SHARE = 0.05
@@ -53,10 +56,12 @@ def fit_policy(
     reader, planner = Soap(policy.reader, weight_decay=0.03), Soap(policy.planner, weight_decay=0.1)
     recent: deque[Lessons] = deque(maxlen=_ROUNDS_REMEMBERED)
     with ProcessPoolExecutor(1, initializer=_receive, initargs=(library,)) as pool:
-        practice = pool.submit(_practise, deepcopy(policy), int(rng.integers(2**62)))
+        practice: deque[Future[list[Lessons]]] = deque()
         for finished in range(rounds):
-            recent.append(practice.result())
-            practice = pool.submit(_practise, deepcopy(policy), int(rng.integers(2**62)))
+            # One round waits its turn, so that the other core never does.
+            while len(practice) < min(_ROUNDS_AHEAD, rounds - finished):
+                practice.append(pool.submit(_practise, deepcopy(policy), int(rng.integers(2**62))))
+            recent.append(Lessons.join(practice.popleft().result()))
             for step in range(_BATCHES_PER_ROUND):
                 now = cosine_rate(rate, (finished + step / _BATCHES_PER_ROUND) / rounds)
                 lessons = recent[rng.integers(len(recent))]
@@ -89,7 +94,7 @@ def _reader_gradients(reader: Network, batch: Lessons) -> list[Array]:
 
 def _planner_gradients(planner: Network, lessons: Lessons, rng: np.random.Generator) -> list[Array]:
     picked = rng.choice(np.flatnonzero(np.isfinite(lessons.cost)), _BATCH)
-    rows, costs = lessons.move[picked], lessons.cost[picked]
+    rows, costs = lessons.move[picked].astype(np.float32), lessons.cost[picked]
     return network_gradients(
         planner, rows, lambda outputs: (expected_cost(rows, outputs) - costs).clip(-4, 4)[:, None]
     )
@@ -100,7 +105,7 @@ def _batch(lessons: Lessons, rng: np.random.Generator) -> Lessons:
     picked = rng.choice(len(lessons.gaps), _BATCH, replace=False)
     gaps = lessons.gaps[picked]
     rows = np.arange(gaps.sum()) + np.repeat(lessons.gaps.cumsum()[picked] - gaps.cumsum(), gaps)
-    inputs = lessons.rows[rows]
+    inputs = lessons.rows[rows].astype(np.float32)
     ablated = int(_ABLATED_SHARE * _BATCH)
     hidden = np.repeat(rng.integers(len(_MASKS), size=ablated), gaps[:ablated])
     inputs[: len(hidden)] *= _MASKS[hidden]
@@ -117,8 +122,10 @@ def _batch(lessons: Lessons, rng: np.random.Generator) -> Lessons:
 
 
 def _receive(library: Library) -> None:
+    threadpool_limits(1)
     _libraries[:] = [library]
+    gc.freeze()  # or every collection would walk the whole library
 
 
-def _practise(policy: Policy, seed: int) -> Lessons:
+def _practise(policy: Policy, seed: int) -> list[Lessons]:
     return practise(policy, _libraries[0], _RIGS_PER_ROUND, seed)

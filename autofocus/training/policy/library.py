@@ -4,10 +4,12 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from autofocus.arrays import Array
 from autofocus.estimation.estimator import Estimator
-from autofocus.training.policy.rendering import Outfit, render_sweep
+from autofocus.training.policy.outfits import Outfit
+from autofocus.training.policy.rendering import render_sweep
 from autofocus.training.policy.tables import Library, Table, tabulate
 
 _OUTFITS_PER_BATCH = 10
@@ -27,6 +29,7 @@ def build_library(
 
 
 def _receive(photos: Sequence[Array]) -> None:
+    threadpool_limits(1)
     _photos[:] = photos
 
 

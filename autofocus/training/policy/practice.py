@@ -21,7 +21,7 @@ from autofocus.training.policy.tables import Library
 from autofocus.training.policy.world import Rig
 
 _SEARCHES_PER_RIG = MOST_RUNS + 1
-_MOST_DECISIONS = 18
+_MOST_DECISIONS = 16
 _EXPLORATION = 0.25
 _LOOK_AHEAD = 0.6
 """The lambda of Q(lambda)."""
@@ -29,7 +29,10 @@ _LOOK_AHEAD = 0.6
 
 @dataclass
 class Lessons:
-    """Decisions laid end to end. The first two arrays have a row a gap; the rest, a decision."""
+    """Decisions laid end to end. The first two arrays have a row a gap; the rest, a decision.
+
+    The wide ones are at half precision, since they must pass between processes.
+    """
 
     rows: Array
     in_focus: Array
@@ -46,7 +49,7 @@ class Lessons:
         return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
 
 
-def practise(policy: Policy, library: Library, rig_count: int, seed: int) -> Lessons:
+def practise(policy: Policy, library: Library, rig_count: int, seed: int) -> list[Lessons]:
     """Each rig serves a few searches, so that the use of memory is learnt too."""
     rng = np.random.default_rng(seed)
     rigs = [Rig.random(rng) for _ in range(rig_count)]
@@ -61,14 +64,14 @@ def practise(policy: Policy, library: Library, rig_count: int, seed: int) -> Les
         outfits = np.where(changed, library.draw_outfits(rig_count, rng), outfits)
         for index in np.flatnonzero(forgetful):
             rigs[index].forget()
-    return Lessons.join(parts)
+    return parts
 
 
 def _search(policy: Policy, subjects: Subjects, rng: np.random.Generator) -> list[Lessons]:
     rigs = subjects.rigs
     searches = [
-        Evidence(rig.place(focus, rng), rig.memory, rig.tolerance_px, rig.profiled, textured=True)
-        for rig, focus in zip(rigs, subjects.best_position, strict=True)
+        Evidence(rig.place(focus, rng), rig.memory, rig.tolerance_px, textured=True)
+        for rig, focus in zip(rigs, subjects.nearest_peaks, strict=True)
     ]
     active = np.arange(len(rigs))
     turns: list[tuple[Array, Lessons, Moves]] = []
@@ -133,7 +136,7 @@ def _lesson(
     distances = beliefs.readings - reading[owner]
     went = np.abs(distances) - np.where(distances > 0, far_loss[owner], near_loss[owner])
     landings = position[owner] + np.sign(distances) * np.maximum(went, 0)
-    needed = subjects.best_position[active] - position
+    needed = subjects.peak(active, position) - position
     target = reading + needed + np.sign(needed) * np.where(needed > 0, far_loss, near_loss)
     each = np.arange(len(active))
     facts = [
@@ -144,12 +147,12 @@ def _lesson(
         np.minimum(backlash / beliefs.spans / BACKLASH_UNIT, 4),
     ]
     return Lessons(
-        rows=gaps.rows,
+        rows=gaps.rows.astype(np.float16),
         in_focus=subjects.in_focus(active[owner], landings),
         gaps=np.bincount(gaps.owner),
         beside=gaps.beside - gaps.first,
         peak_node=np.maximum(beliefs.node_at(target - 0.01, each) - gaps.first * NODE_COUNT, 0),
-        move=moves.rows,
+        move=moves.rows.astype(np.float16),
         facts=np.column_stack(facts).astype(np.float32),
         cost=np.full(len(active), np.nan),
     )

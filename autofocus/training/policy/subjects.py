@@ -4,9 +4,9 @@ import numpy as np
 
 from autofocus.arrays import Array
 from autofocus.control import cues as cue
-from autofocus.training.policy.rendering import log_uniform
 from autofocus.training.policy.tables import Library, Table
 from autofocus.training.policy.world import MOST_STATIONS, RING_TILT, Rig
+from autofocus.training.shots import log_uniform
 
 _IN_FOCUS = np.log(0.905)
 _INDISTINGUISHABLE = np.log(0.982)
@@ -27,9 +27,9 @@ class Subjects:
     ) -> None:
         self.rigs, self._library, self._rng = rigs, library, rng
         count = len(rigs)
-        self.best_position, self.beyond = np.empty(count), np.empty(count, bool)
+        self.beyond = np.empty(count, bool)
         self._in_focus, self._soft = np.zeros((2, count, MOST_STATIONS), bool)
-        self._rows, self._defocus_px = np.zeros((2, count, MOST_STATIONS))
+        self._rows, self._defocus_px, self._peak = np.zeros((3, count, MOST_STATIONS))
         self._rough, self._misread = np.zeros((2, count, MOST_STATIONS))
         self._noise = np.zeros((count, cue.CUE_COUNT))
         self._softness_px = np.full(count, np.nan)
@@ -43,10 +43,22 @@ class Subjects:
         # Some scenes' colours fool the sign altogether: always one way, or always wrongly.
         self._sign_error = rng.normal(size=count) * np.where(rng.random(count) < 0.1, 4, 1)
         self._sign_gain = np.where(rng.random(count) < 0.03, -1, rng.uniform(0.2, 1.8, count))
+        # Spherical aberration makes one side of focus read as more blurred than the other.
+        self._blur_errors = np.column_stack(
+            [rng.standard_t(4, count), rng.exponential(1.3, count), rng.normal(0, 0.15, count)]
+        )
         self._flicker = np.exp(rng.uniform(-4.6, -1.2, count)) * (rng.random(count) < 0.1)
 
     def in_focus(self, rigs: Array, positions: Array) -> Array:
         return np.asarray(self._in_focus[rigs, self._stations(rigs, positions)])
+
+    def peak(self, rigs: Array, positions: Array) -> Array:
+        """Where the surface is sharpest whose slopes these positions are on."""
+        return np.asarray(self._peak[rigs, self._stations(rigs, positions)])
+
+    @property
+    def nearest_peaks(self) -> Array:
+        return self._peak[:, 0]
 
     def soft(self, rigs: Array, positions: Array) -> Array:
         return np.asarray(self._soft[rigs, self._stations(rigs, positions)])
@@ -75,9 +87,17 @@ class Subjects:
         return np.asarray(np.rint(positions / self._spacing[rigs]).clip(0, self._last[rigs]), int)
 
     def _faithful_blur(self, rigs: Array, defocus_px: Array) -> Array:
-        """The blur cue of a profile made for the lens; NaN for rigs without one."""
-        blur_px = np.minimum(np.hypot(defocus_px, self._softness_px[rigs]), 36)
-        error_px = np.hypot(0.12, 0.012 * blur_px + 0.22 * np.maximum(blur_px - 15, 0))
+        """The blur cue of a profile made for the lens; NaN for rigs without one.
+
+        Its errors are those of d700-sigma50 on the training photographs. Most belong to the scene,
+        and so persist from frame to frame.
+        """
+        scene_error, saturation, lean_px = self._blur_errors[rigs].T
+        blur_px = np.minimum(np.hypot(defocus_px + lean_px, self._softness_px[rigs]), 36)
+        past_range_px = np.maximum(blur_px - 15, 0)
+        blur_px /= 1 + saturation * (past_range_px / 33) ** 2
+        blur_px += scene_error * np.tanh(abs(defocus_px) / 2) * (0.17 + 0.05 * past_range_px)
+        error_px = np.hypot(0.07, 0.008 * blur_px + 0.08 * past_range_px)
         blur_px += error_px * self._rng.standard_t(4, len(rigs))
         return np.asarray(np.log1p(blur_px.clip(0.25, 40)))
 
@@ -99,7 +119,7 @@ class Subjects:
         self._defocus_px[used] = defocus_px
         self._rows[used] = first_row + table.row_at(side * setting_px)
         if rig.faithful and table.lopsidedness < 1 and not table.misleads:
-            self._softness_px[index] = 0.55 * table.sharpest_blur_px
+            self._softness_px[index] = 0.65 * table.sharpest_blur_px
         if rig.detent > 1:
             self._rough[used] = rng.normal(0, rig.roughness, len(setting_px))
             self._misread[used] = rng.normal(0, log_uniform(rng, 0.005, 0.04), len(setting_px))
@@ -108,20 +128,33 @@ class Subjects:
             self._noise[index] = np.hypot(rng.random() * table.noise, shake * _SHAKE)
 
         sharpness = np.interp(side * setting_px, table.fine_px, table.sharpness) + self._rough[used]
-        peak = np.interp(side * surfaces_px[0], table.fine_px, table.sharpness)
-        if len(surfaces_px) > 1:
-            # The nearest surface is the subject, up to halfway to the next.
-            sharpness[setting_px > max(surfaces_px[:2].mean(), setting_px[0])] = -np.inf
-        best = sharpness.argmax()
-        self.best_position[index] = rig.stations[best]
-        outside = defocus_px[0] < 0 or defocus_px[-1] > 0
-        self.beyond[index] = outside and sharpness[best] - peak < _OUT_OF_RANGE
-        sharpness -= sharpness[best]
-        in_focus = sharpness >= _IN_FOCUS
+        # Any surface will do: choosing among them takes a look at where in the region each lies.
+        basins = np.sort(side * table.valleys_px).searchsorted(setting_px)
+        within = basins == np.arange(len(surfaces_px))[:, None]
+        by_surface = np.where(within, sharpness, -np.inf)
+        shortfalls = by_surface.max(axis=1) - np.interp(
+            side * surfaces_px, table.fine_px, table.sharpness
+        )
+        outside = (surfaces_px < setting_px[0]) | (surfaces_px > setting_px[-1])
+        missed = ~within.any(axis=1) | (outside & (shortfalls < _OUT_OF_RANGE))
+        self.beyond[index] = missed.all()
+        # The slopes of a surface that is out of range lead to the best one that is not.
+        surfaces = np.where(missed, np.lexsort([-shortfalls, missed])[0], np.arange(len(missed)))
+        self._label(index, setting_px, sharpness, by_surface.argmax(axis=1)[surfaces[basins]])
+        elsewhere = surfaces[basins] != basins
+        self._in_focus[used] &= ~elsewhere
+        self._soft[used] |= elsewhere
+
+    def _label(self, index: int, setting_px: Array, sharpness: Array, peaks: Array) -> None:
+        """`peaks` holds, for each station, the one that is sharpest on the same surface."""
+        rig, used = self.rigs[index], (index, slice(len(peaks)))
+        loss = sharpness - sharpness[peaks]
+        in_focus = loss >= _IN_FOCUS
         if rig.tolerance_px:
-            close = abs(setting_px - setting_px[best]) <= rig.tolerance_px
-            in_focus &= close | (sharpness >= _INDISTINGUISHABLE)
-        self._in_focus[used], self._soft[used] = in_focus, sharpness < _SOFT
+            close = abs(setting_px - setting_px[peaks]) <= rig.tolerance_px
+            in_focus &= close | (loss >= _INDISTINGUISHABLE)
+        self._in_focus[used], self._soft[used] = in_focus, loss < _SOFT
+        self._peak[used] = rig.stations[peaks]
 
 
 def _subject_px(rig: Rig, rng: np.random.Generator) -> float:

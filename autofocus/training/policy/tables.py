@@ -3,7 +3,7 @@
 from bisect import bisect
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 import simplejpeg
@@ -17,9 +17,11 @@ from autofocus.control.stopping import LEAST_PEAK
 from autofocus.estimation.estimator import Estimator
 from autofocus.region import Region
 from autofocus.training.ama import Task, learn_filters
-from autofocus.training.policy.rendering import SIDE_PX, RenderedSweep, crop, placed
+from autofocus.training.policy.outfits import SIDE_PX
+from autofocus.training.policy.rendering import RenderedSweep, crop, placed
 
-_LEAST_PROMINENCE = np.log(1.25)
+_LEAST_PROMINENCE = np.log(1.7)
+"""A peak that stands out less is a shoulder of its neighbour, and no surface of its own."""
 _LEAST_DIP = np.log(0.7)
 _UPSAMPLING = 6
 
@@ -43,6 +45,12 @@ class Table:
         return float(
             np.expm1(np.interp(self.surfaces_px, self.focus_px, self.cues[:, cue.BLUR]).min())
         )
+
+    @cached_property
+    def valleys_px(self) -> Array:
+        """The dullest place between each two surfaces."""
+        peaks = pairwise(self.fine_px.searchsorted(self.surfaces_px))
+        return self.fine_px[[near + self.sharpness[near:far].argmin() for near, far in peaks]]
 
     @cached_property
     def lopsidedness(self) -> float:
@@ -76,7 +84,7 @@ class Table:
         """
         seen = self.cues[:, cue.SHARPNESS]
         in_a_dip = np.interp(self.surfaces_px, self.focus_px, seen).max() < seen.max() + _LEAST_DIP
-        lessons = (1 + self.lopsidedness) * min(len(self.surfaces_px), 1.5)
+        lessons = 1 + self.lopsidedness * (len(self.surfaces_px) == 1)
         softness = 1 + min((self.sharpest_blur_px / 3.2) ** 6, 9)
         return float(
             lessons * (2.5 if in_a_dip else 1 + max(self.misleads, self.has_decoy)) / softness

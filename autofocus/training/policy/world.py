@@ -8,10 +8,11 @@ import numpy as np
 from autofocus.arrays import Array
 from autofocus.camera.gears import Gears
 from autofocus.control import cues as cue
+from autofocus.control.evidence import LEAST_TOLERANCE_PX, MOST_TOLERANCE_PX
 from autofocus.control.memory import LensMemory
 from autofocus.control.motor import Motor, Odometer
 from autofocus.control.routine import Moved
-from autofocus.training.policy.rendering import log_uniform
+from autofocus.training.shots import log_uniform
 
 MOST_STATIONS = 401
 RING_TILT = np.linspace(-1, 1, cue.RING_COUNT)
@@ -41,7 +42,6 @@ class Rig:
     memory: LensMemory
     tolerance_px: float | None
     sign: SignCue
-    profiled: bool
     faithful: bool
     """Whether the profile fits the lens, so that a frame's blur is right to a few per cent."""
     mirrored: bool
@@ -51,14 +51,14 @@ class Rig:
 
     @classmethod
     def random(cls, rng: np.random.Generator) -> "Rig":
-        calibrated = rng.random() < 0.3
-        profiled = calibrated and rng.random() < 0.72
+        calibrated = rng.random() < 0.33
+        faithful = calibrated and rng.random() < 0.93
         range_px = log_uniform(rng, 12, 90) if calibrated else log_uniform(rng, 8, 100)
         if (draw := rng.random()) < 0.04:
             range_px = log_uniform(rng, 100, 240)
         elif draw < 0.11 and not calibrated:
             range_px = log_uniform(rng, 3, 8)
-        if not calibrated and rng.random() < 0.72:
+        if not calibrated and rng.random() < 0.76:
             frames = round(max(log_uniform(rng, 7, 64), range_px / 5))
             detent = min_step = 100
             travel = detent * frames
@@ -69,10 +69,8 @@ class Rig:
         told, backlash = _knowledge(rng, travel, min_step, calibrated, detent > 1)
         setting_px = range_px * _focus_curve(rng, frames, calibrated, uneven=detent > 1)
         memory = LensMemory()
-        # Without a profile, only a measured lens is given a tolerance.
-        chance = 0.75 if profiled else 1 if calibrated else 0.3
-        if told.backlash is not None and rng.random() < chance:
-            error = (0.025 if profiled else 0.08) if calibrated and rng.random() < 0.9 else 0.2
+        if told.backlash is not None and rng.random() < (0.8 if calibrated else 0.3):
+            error = (0.025 if faithful else 0.08) if calibrated and rng.random() < 0.9 else 0.2
             halves = np.diff(np.interp([0, frames / 2, frames], np.arange(frames + 1), setting_px))
             memory = LensMemory(
                 log_blur_per_step=np.log(range_px / travel) + rng.normal(0, error),
@@ -92,14 +90,13 @@ class Rig:
             setting_px,
             told,
             memory,
-            (0.48 if rng.random() < 0.8 else rng.uniform(0.4, 1.1)) if calibrated else None,
+            _tolerance_px(rng) if calibrated else None,
             SignCue(
-                log_uniform(rng, 0.4, 4) * (rng.random() < (0.85 if profiled else 0.22)),
+                log_uniform(rng, 0.4, 4) * (rng.random() < (0.85 if calibrated else 0.22)),
                 log_uniform(rng, 1, 5),
                 log_uniform(rng, 0.45, 1.3),
             ),
-            profiled,
-            profiled and rng.random() < 0.94,
+            faithful,
             rng.random() < 0.5,
             bias,
             log_uniform(rng, 0.003, 0.04) * (detent > 1),
@@ -141,16 +138,21 @@ class Rig:
         return odometer
 
 
+def _tolerance_px(rng: np.random.Generator) -> float:
+    wider = rng.random() < 0.2
+    return rng.uniform(LEAST_TOLERANCE_PX, MOST_TOLERANCE_PX) if wider else LEAST_TOLERANCE_PX
+
+
 def _knowledge(
     rng: np.random.Generator, travel: int, min_step: int, calibrated: bool, detented: bool
 ) -> tuple[Motor, float]:
     """What the search is told of the motor, and the true backlash."""
     backlash = travel * rng.uniform(0, 0.09)
     draw = rng.random()
-    if draw < (0.06 if calibrated else 0.18):
+    if draw < (0.05 if calibrated else 0.13):
         return Motor(), backlash * (rng.random() < 0.75)
     position = 0 if rng.random() < (0.65 if calibrated else 0.94) else None
-    if calibrated or draw < 0.28:
+    if calibrated or draw < 0.21:
         backlash *= 0.5 * (not detented)
         return Motor(travel, position, min_step, round(backlash * rng.normal(1, 0.07))), backlash
     # Whoever knows the rest of a coarse motor would have mentioned backlash that mattered.
