@@ -16,14 +16,14 @@ from threadpoolctl import threadpool_limits
 
 from autofocus.arrays import Array
 from autofocus.cli.output import say
-from autofocus.control.evidence import Evidence
-from autofocus.control.sight import cues_of_all
-from autofocus.estimation.frames import as_pixels
+from autofocus.control.controller import Outcome
+from autofocus.control.relay import Relay
+from autofocus.control.routine import Look, Routine
 from autofocus.focuser import Focuser
 from autofocus.plots import new_figure, save_figure
 from autofocus.region import Region
 from autofocus.simulation.camera import SimulatedCamera
-from tools.focus_cases import Trial, d700_trials, sweep_trials
+from tools.focus_cases import Trial, d700_trials, sweep_trials, two_surface_trials
 from tools.focus_contenders import PRODUCT, Run, products, rival_settings
 
 CASES: dict[str, Callable[[Path, int], Iterator[Trial]]] = {
@@ -34,7 +34,10 @@ CASES: dict[str, Callable[[Path, int], Iterator[Trial]]] = {
     "d700-unhomed": partial(d700_trials, homed=False),
     "d700-dim": partial(d700_trials, light=1 / 16),
     "d700-shaking": partial(d700_trials, shake_px=2.0),
+    "d700-two-surfaces": two_surface_trials,
 }
+_UNRIVALLED = ("sweeps-learnt", "d700-two-surfaces")
+"""A contrast search learns nothing, and has no wish for the nearer surface."""
 _HEADINGS = (
     "Search",
     "Success, %",
@@ -103,14 +106,15 @@ def main(
                 say(score.row())
             if plot and case == "sweeps":
                 _plot(scores, plot)
-    say(f"\nDeciding a move takes {_decision_ms():.2f} ms, from the frame's pixels.")
+    move_ms, verdict_ms = _decision_ms()
+    say(f"\nDeciding a move takes {move_ms:.2f} ms, and the verdict {verdict_ms:.2f} ms.")
 
 
 def score_case(case: str, data: Path, runs: int, rivals: bool) -> list[Score]:
     contenders = products(
         curve=rivals and case == "sweeps", ablations=rivals and case in ("sweeps", "d700")
     )
-    if rivals and case != "sweeps-learnt":
+    if rivals and case not in _UNRIVALLED:
         contenders += rival_settings(fine=case.startswith("d700"))
     with threadpool_limits(1):
         table = [[each.run(trial) for each in contenders] for trial in CASES[case](data, runs)]
@@ -155,25 +159,23 @@ def _plot(scores: Sequence[Score], path: Path) -> None:
     save_figure(figure, path)
 
 
-def _decision_ms() -> float:
-    """The median time to read a 640 px frame's centre and choose a move, with four frames seen."""
-    focuser = Focuser(SimulatedCamera(), "d700-sigma50")
-    policy, evidence = (
-        focuser.controller.policy,
-        Evidence(focuser.odometer, focuser.controller.memory),
-    )
-    for _ in range(4):
-        focuser.drive(-700)
-        pixels = as_pixels(focuser.camera.frame())
-        evidence.add(cues_of_all(focuser.estimator, [Region()], pixels))
-    times_s = []
+def _decision_ms() -> tuple[float, float]:
+    """From a 640 px frame's pixels to the next move; and to the verdict, after the last frame."""
+    times_s: dict[bool, list[float]] = {False: [], True: []}
     with threadpool_limits(1):
-        for _ in range(200):
-            began_s = time.perf_counter()
-            evidence.add(cues_of_all(focuser.estimator, [Region()], pixels))
-            policy.choose([evidence], policy.believe([evidence]))
-            times_s.append(time.perf_counter() - began_s)
-    return 1000 * float(np.median(times_s))
+        for position in range(0, 6000, 200):
+            focuser = Focuser(SimulatedCamera(position=position), "d700-sigma50")
+            focuser.run(_timed(Relay(focuser.search(Region())), times_s), 60)
+    return 1000 * float(np.median(times_s[False])), 1000 * float(np.median(times_s[True]))
+
+
+def _timed(search: Relay[Outcome], times_s: dict[bool, list[float]]) -> Routine[None]:
+    while request := search.request:
+        answer = yield request
+        began_s = time.perf_counter()
+        search.answer(answer)
+        if isinstance(request, Look):
+            times_s[search.request is None].append(time.perf_counter() - began_s)
 
 
 if __name__ == "__main__":

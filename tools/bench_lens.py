@@ -15,8 +15,8 @@ from msgspec import structs
 
 from autofocus.arrays import Array
 from autofocus.calibration.lens import record_sweep
-from autofocus.cli.output import print_table
-from autofocus.control.measure import LensMeasurement, measure_lens
+from autofocus.cli.output import print_table, say
+from autofocus.control.measure import LensMeasurement
 from autofocus.estimation.estimator import Estimator
 from autofocus.focuser import Focuser
 from autofocus.profile.store import load_profile
@@ -26,6 +26,7 @@ from autofocus.simulation.settings import IN_FOCUS_DIOPTRES, SimulationSettings
 from autofocus.training.photos import load_photos
 from autofocus.training.sweeps import train_from_sweeps
 from tools.continuous_scenarios import REGION, SIZE, true_measurement
+from tools.focus_cases import measure
 
 _SWEEP_SIZE = (320, 448)
 _RUNS_A_LENS = 22
@@ -56,10 +57,13 @@ def with_random_lens(settings: SimulationSettings, rng: np.random.Generator) -> 
     )
 
 
-def measure(camera: SimulatedCamera) -> LensMeasurement:
-    """Without storing the result, which `Focuser.measure_lens` would."""
-    focuser = Focuser(camera)
-    return focuser.run(measure_lens(focuser.odometer, focuser.estimator), 180)
+def true_lens(camera: SimulatedCamera) -> LensMeasurement:
+    """The motor as it is, and its blur per step all along the travel."""
+    settings = camera.settings
+    stations = np.linspace(0, settings.travel_steps - 1, 5)
+    dioptres = [camera.lens.dioptres(at) - camera.lens.dioptres(at + 1) for at in stations]
+    curve = tuple(settings.optics.blur_px_per_dioptre * each for each in dioptres)
+    return replace(true_measurement(camera), blur_curve=curve)
 
 
 def errors(settings: SimulationSettings, photo: Array, rng: np.random.Generator) -> list[float]:
@@ -69,12 +73,15 @@ def errors(settings: SimulationSettings, photo: Array, rng: np.random.Generator)
         photo_scene(photo, rng.uniform(0.2, 1.2), size=SIZE), settings, None, start
     )
     found, truth = measure(camera), true_measurement(camera)
-    travel, backlash = found.motor.travel or 0, found.motor.backlash or 0
+    # What was not measured becomes NaN, which is within no limit.
+    travel, backlash, latency_s = np.array(
+        [found.motor.travel, found.motor.backlash, found.latency_s], float
+    )
     return [
         abs(travel / settings.travel_steps - 1) / 0.02,
         abs(backlash - settings.backlash_steps)
         / max(settings.backlash_steps / 10, settings.min_step),
-        abs((found.latency_s or 0) - settings.latency_s) * settings.frames_per_second,
+        abs(latency_s - settings.latency_s) * settings.frames_per_second,
         abs(camera.position - start) / settings.travel_steps / 0.01,
         abs((found.blur_px_per_step or 0) / (truth.blur_px_per_step or 1) - 1) / 0.25,
         camera.clock.now() / 60,
@@ -118,7 +125,7 @@ def focus_runs(
     return runs
 
 
-def main(data: Path = Path("../shared/data"), lenses: int = 24, trained: int = 2) -> None:
+def main(data: Path = Path("../shared/data"), lenses: int = 24, trained: int = 8) -> None:
     """`lenses` are measured; `trained` are also calibrated from three sweeps, and then focused.
 
     Those keep the optics of `d700-sigma50`, which is then their true profile.
@@ -147,7 +154,7 @@ def main(data: Path = Path("../shared/data"), lenses: int = 24, trained: int = 2
     runs: dict[str, list[tuple[int, bool]]] = {"true profile and motor": [], "calibrated": []}
     for seed in range(trained):
         settings = random_motor(rng)
-        truth = true_measurement(SimulatedCamera(photo_scene(photos[0], size=SIZE), settings))
+        truth = true_lens(SimulatedCamera(photo_scene(photos[0], size=SIZE), settings))
         learnt = calibrate(settings, [scenes[n] for n in rng.choice(len(scenes), 3, replace=False)])
         for name, knowledge in zip(
             runs, [(truth, Estimator.load("d700-sigma50")), learnt], strict=True
@@ -157,6 +164,10 @@ def main(data: Path = Path("../shared/data"), lenses: int = 24, trained: int = 2
         ["focusing with", "runs", "moves", "within 0.033 D"],
         [[name, len(each), *np.mean(each, axis=0)] for name, each in runs.items() if each],
     )
+    if trained:
+        extra = np.diff([[moves for moves, _ in each] for each in runs.values()], axis=0)
+        error = extra.std() / np.sqrt(extra.size)
+        say(f"The calibrated lens takes {extra.mean():+.2f} moves (standard error {error:.2f}).")
 
 
 if __name__ == "__main__":

@@ -1,25 +1,26 @@
 """The cases on which searches are compared: real sweeps, and the simulated D700."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from autofocus.arrays import Frame
+from autofocus.arrays import Array, Frame
 from autofocus.camera.protocol import Camera
 from autofocus.camera.sweep import STEPS_PER_FRAME, SweepCamera
 from autofocus.clock import SimulatedClock
 from autofocus.control.cues import log_sharpness
 from autofocus.control.measure import LensMeasurement, measure_lens
-from autofocus.control.motor import Motor
+from autofocus.control.motor import Motor, Odometer
 from autofocus.estimation.estimator import Estimator
-from autofocus.focuser import Focuser
 from autofocus.optics.colour import srgb_from_linear
 from autofocus.optics.textures import generated_scene
 from autofocus.region import Region
+from autofocus.runner import Runner
 from autofocus.simulation.camera import SimulatedCamera
-from autofocus.simulation.scene import Scene, photo_scene
+from autofocus.simulation.scene import Scene, photo_layer, photo_scene
 from autofocus.simulation.settings import IN_FOCUS_DIOPTRES, SimulationSettings
 from autofocus.training.photos import load_photos
 from tools.labelled_sweeps import Label, Sweep, load_sweeps
@@ -37,7 +38,10 @@ HELD_OUT = {
 
 _CROP_PX = (192, 256)
 _CROP_REGION = Region(0.25, 1 / 6, 0.5, 2 / 3)
+_OUTLINES = (Region(0, 0, 0.5, 1), Region(0, 0.5, 1, 0.5), Region(0.35, 0.3, 0.3, 0.4))
 _D700 = SimulationSettings()
+_D700_PROFILE = "d700-sigma50"
+estimator = cache(Estimator.load)
 
 
 @dataclass(frozen=True)
@@ -123,64 +127,79 @@ def d700_trials(
     data: Path, count: int, *, homed: bool = True, light: float = 1.0, shake_px: float = 0.0
 ) -> Iterator[Trial]:
     """Crops of the test photographs that the estimator calls usable, at any depth and start."""
-    rng = np.random.default_rng(0)
-    estimator = Estimator.load("d700-sigma50")
-    measurement = _measured_d700()
-    photos = load_photos(data / "photos" / "test")
+    rng, photos = np.random.default_rng(0), load_photos(data / "photos" / "test")
     made = 0
     while made < count:
-        photo = photos[rng.integers(len(photos))]
-        # A crop of the photograph as it would fill a 640 px frame.
-        height, width = (round(side * max(photo.shape) / 640) for side in _CROP_PX)
-        top, left = (
-            rng.integers(photo.shape[0] - height + 1),
-            rng.integers(photo.shape[1] - width + 1),
-        )
-        crop = photo[top : top + height, left : left + width]
-        dioptres, position = rng.uniform(0, 1 / 0.45), int(rng.integers(_D700.travel_steps + 1))
-        sharp = SimulatedCamera(photo_scene(crop, dioptres, size=_CROP_PX))
-        sharp.turn_ring(sharp.lens.position_for(dioptres) - sharp.position)
-        sharp.clock.sleep(1)
-        if not estimator.estimate(sharp.frame(), [_CROP_REGION]).usable[0]:
-            continue
-        scene = replace(photo_scene(crop, dioptres, size=_CROP_PX), light=light, shake_px=shake_px)
-        motor = replace(measurement.motor, position=position if homed else None)
-        made += 1
-        yield Trial(
-            "simulated",
-            f"crop {made}",
-            _d700_camera(scene, position, made),
-            _CROP_REGION,
-            motor,
-            motor,
-            "d700-sigma50",
-            replace(measurement, motor=motor),
-        )
+        scene = photo_scene(_crop(photos, rng), rng.uniform(0, 1 / 0.45), size=_CROP_PX)
+        position = int(rng.integers(_D700.travel_steps + 1))
+        if _is_usable(scene):
+            made += 1
+            yield _d700_trial(replace(scene, light=light, shake_px=shake_px), position, made, homed)
 
 
+def two_surface_trials(data: Path, count: int) -> Iterator[Trial]:
+    """A crop 0.5 to 1.4 D before another, over one side or the middle, and of fair contrast."""
+    rng, photos = np.random.default_rng(0), load_photos(data / "photos" / "test")
+    made = 0
+    while made < count:
+        far, outline = rng.uniform(0.1, 0.7), _OUTLINES[made % len(_OUTLINES)]
+        near = photo_layer(_crop(photos, rng), far + rng.uniform(0.5, 1.4), outline, _CROP_PX)
+        scene = photo_scene(_crop(photos, rng), far, [near], _CROP_PX)
+        camera = SimulatedCamera(scene)
+        lead = _sharpness(camera, near.dioptres) - _sharpness(camera, far)
+        if lead > np.log(0.6) and _is_usable(scene):
+            made += 1
+            yield _d700_trial(scene, int(rng.integers(_D700.travel_steps + 1)), made)
+
+
+def _crop(photos: Sequence[Array], rng: np.random.Generator) -> Array:
+    """Part of a photograph, as it would be if the whole filled a 640 px frame."""
+    photo = photos[int(rng.integers(len(photos)))]
+    height, width = (round(side * max(photo.shape) / 640) for side in _CROP_PX)
+    top, left = rng.integers(photo.shape[0] - height + 1), rng.integers(photo.shape[1] - width + 1)
+    return photo[top : top + height, left : left + width]
+
+
+def _is_usable(scene: Scene) -> bool:
+    camera = SimulatedCamera(scene)
+    camera.turn_ring(camera.lens.position_for(scene.subject.dioptres) - camera.position)
+    camera.clock.sleep(1)
+    return bool(estimator(_D700_PROFILE).estimate(camera.frame(), [_CROP_REGION]).usable[0])
+
+
+def _sharpness(camera: SimulatedCamera, dioptres: float) -> float:
+    pixels = 255 * srgb_from_linear(
+        camera.clean_light(camera.lens.position_for(dioptres)).clip(0, 1)
+    )
+    return log_sharpness(pixels[_CROP_REGION.pixels(*_CROP_PX)])
+
+
+@cache
 def _measured_d700() -> LensMeasurement:
-
     texture = generated_scene(np.random.default_rng(0), *_CROP_PX, "leaves")
-    focuser = Focuser(SimulatedCamera(photo_scene(texture, size=_CROP_PX)), "d700-sigma50")
-    return focuser.run(measure_lens(focuser.odometer, focuser.estimator), 60)
+    return measure(SimulatedCamera(photo_scene(texture, size=_CROP_PX)), _D700_PROFILE)
 
 
-def _d700_camera(
-    scene: Scene, position: int, seed: int
-) -> Callable[[], tuple[Camera, Callable[[], Verdict]]]:
+def measure(camera: SimulatedCamera, profile: str = "generic") -> LensMeasurement:
+    """Afresh, and without storing the result. A `Focuser` would do neither."""
+    runner = Runner(camera, Odometer())
+    return runner.run(measure_lens(runner.odometer, estimator(profile)), 180)
+
+
+def _d700_trial(scene: Scene, position: int, number: int, homed: bool = True) -> Trial:
     def make() -> tuple[Camera, Callable[[], Verdict]]:
-        camera = SimulatedCamera(scene, position=position, seed=seed)
-
-        def sharpness(at: float) -> float:
-            pixels = 255 * srgb_from_linear(camera.clean_light(at).clip(0, 1))
-            return log_sharpness(pixels[_CROP_REGION.pixels(*_CROP_PX)])
+        camera = SimulatedCamera(scene, position=position, seed=number)
 
         def judge() -> Verdict:
-            error = abs(camera.true_defocus(_CROP_REGION))
-            best = camera.lens.position_for(scene.subject.dioptres)
-            share = float(np.exp(sharpness(camera.position) - sharpness(best)))
+            reached, wanted = camera.lens.dioptres(camera.position), scene.subject.dioptres
+            share = float(np.exp(_sharpness(camera, reached) - _sharpness(camera, wanted)))
+            error = abs(reached - wanted)
             return Verdict(error <= IN_FOCUS_DIOPTRES, share, error)
 
         return camera, judge
 
-    return make
+    motor = replace(_measured_d700().motor, position=position if homed else None)
+    known = replace(_measured_d700(), motor=motor)
+    return Trial(
+        "simulated", f"crop {number}", make, _CROP_REGION, motor, motor, _D700_PROFILE, known
+    )

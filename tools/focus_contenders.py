@@ -2,22 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import partial
 from itertools import pairwise, product
 
 from autofocus.control.memory import LensMemory
 from autofocus.control.motor import Odometer
 from autofocus.control.policy import Policy, shipped_policy
 from autofocus.control.routine import Moved, Routine
-from autofocus.estimation.estimator import Estimator
 from autofocus.focuser import Focuser
 from autofocus.runner import Runner
 from autofocus.training.policy.ablation import ABLATIONS, without
 from tools import rival_astrafocus, rivals
-from tools.focus_cases import Trial
+from tools.focus_cases import Trial, estimator
 
 PRODUCT = "autofocus"
-_estimator = cache(Estimator.load)
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ class Contender:
             commands.extend([answer.steps] if isinstance(answer, Moved) else [])
 
         if isinstance(self.search, Policy):
-            runner: Runner = (focuser := Focuser(camera, _estimator(trial.profile), trial.motor))
+            runner: Runner = (focuser := Focuser(camera, estimator(trial.profile), trial.motor))
             focuser.controller.policy, focuser.observer = self.search, note
             if trial.measurement:
                 focuser.adopt(trial.measurement)

@@ -10,9 +10,10 @@ from math import inf, log
 import numpy as np
 from scipy.optimize import minimize_scalar
 
-from autofocus.control.cues import LEAST_REGION_PX, log_sharpness
+from autofocus.control.cues import log_sharpness
 from autofocus.control.motor import FAR, NEAR, Odometer
 from autofocus.control.routine import Routine, drive, look
+from autofocus.control.sight import grey_of
 from autofocus.region import Region
 from autofocus.runner import Runner
 
@@ -41,15 +42,11 @@ class Probe:
         unit = self.odometer.min_step or 1
         return round(min(max(share, 0), 1) * self.travel / unit) * unit
 
-    def home(self) -> Routine[None]:
-        """Find the position, if it is unknown, at infinity: most subjects are nearer that end."""
-        if not self.odometer.homed:
-            yield from drive(round(1.2 * self.travel))
-
     def begin(self) -> Routine[None]:
-        """The frame where the lens starts costs no move."""
-        yield from self.home()
-        yield from self.at(self.here)
+        """The first frame costs no move, unless the lens's position is unknown."""
+        if not self.odometer.homed:
+            yield from drive(round(1.2 * self.travel))  # most subjects are nearer that end
+        yield from self._measure(self.station(self.here))
 
     def go(self, share: float) -> Routine[None]:
         if steps := self.odometer.steps_to(self.station(share)):
@@ -59,10 +56,11 @@ class Probe:
         station = self.station(share)
         if station not in self.seen:
             yield from self.go(share)
-            pixels = (yield from look()).pixels
-            patch = pixels[self.region.pixels(pixels.shape[0], pixels.shape[1], LEAST_REGION_PX)]
-            self.seen[station] = log_sharpness(patch)
+            yield from self._measure(station)
         return self.seen[station]
+
+    def _measure(self, station: int) -> Routine[None]:
+        self.seen[station] = log_sharpness(grey_of(self.region, (yield from look()).pixels))
 
 
 def brent(probe: Probe, runner: Runner, tolerance: float) -> bool:
@@ -97,7 +95,7 @@ def libcamera_scan(
     It starts where the lens is and turns round if contrast falls at once, as recent versions do.
     Returns whether there was a clear peak.
     """
-    yield from probe.home()
+    yield from probe.begin()
     start = probe.here
     first = FAR if start < 0.5 else NEAR
     for direction in (first, -first):
