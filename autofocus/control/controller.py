@@ -79,9 +79,8 @@ class Controller:
     def _evidence(self) -> Evidence:
         profile = self.estimator.profile
         modelled = profile.has_optics and profile.input != "raw"
-        return Evidence(
-            self.odometer, self.memory, LEAST_TOLERANCE_PX if modelled or self._is_fine() else None
-        )
+        tolerance_px = LEAST_TOLERANCE_PX if modelled or self._is_fine() else None
+        return Evidence(self.odometer, self.memory, tolerance_px)
 
     def _is_fine(self) -> bool:
         """Whether the lens has been measured, and has steps small enough for the tolerance."""
@@ -123,14 +122,15 @@ class Controller:
         second = self._search([rival], evidence, first.pace)
         reason = yield from second.run()
         first.include(second)
+        kept = heaviest([region for region in regions if region != rival])
         if not second.has_moved:
-            return heaviest(regions), None
+            return kept, None
         if reason is None and surfaces.counts(regions, first, second):
             return rival, None
         yield from second.retreat()
         if reason not in ("timeout", "cancelled", BadFrame.code):
             reason = yield from first.run(afresh=True)
-        return heaviest(regions), reason
+        return kept, reason
 
     def _shrink_discs(self, region: Region, coarse: Search) -> Routine[str | None]:
         """Go on from a peak of sharpness that lights have made, to where they are smallest."""

@@ -41,9 +41,8 @@ def list_options(searches: Sequence[Evidence], beliefs: Beliefs) -> Options:
     revisit, downhill = onto.any(axis=2), (onto & gaps.duller[:, None]).any(axis=2)
     in_focus = expit(logits)
     # A frame seen already is worth a second visit only if it may be the one to stay on.
-    possible = (
-        (np.abs(distances) >= least) & ~downhill & ~(revisit & (in_focus < _WORTH_REVISITING))
-    )
+    pointless = downhill | (revisit & (in_focus < _WORTH_REVISITING))
+    possible = (np.abs(distances) >= least) & ~pointless
     in_focus *= possible
     # Costs are learnt only where searches go, so hopeless places are ruled out. Places beside
     # focus are not: a little blur is easier to read than none.

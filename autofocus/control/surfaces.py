@@ -44,10 +44,9 @@ def passed_over(
         return None
     evidence = search.evidence.reread(search.frames, partial(cues_of_all, estimator, [rival]))
     # The frames in hand may have shown it sharp already, and too slight to count.
-    best = evidence.samples.index(evidence.sharpest)
-    if evidence.sharpest.cues[cue.BLUR] < _CRISP and not _weighs_enough(
-        regions, search, search.evidence.samples[best].sharpness
-    ):
+    best = evidence.sharpest
+    whole = search.evidence.samples[evidence.samples.index(best)]
+    if best.cues[cue.BLUR] < _CRISP and not _weighs_enough(regions, search, whole.sharpness):
         return None
     return (rival, evidence) if outweighs or _lies_nearer(evidence) else None
 

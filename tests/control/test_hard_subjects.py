@@ -121,6 +121,17 @@ def test_auto_finds_a_faint_subject_off_centre_that_blur_has_hidden():
     assert_focused(camera, focuser.focus("auto", timeout=10))
 
 
+def test_the_region_reported_is_the_one_in_focus_when_time_rules_out_the_heavier():
+    regions = [af.Region(0.1, 0.2, 0.3, 0.5), af.Region(0.68, 0.45, 0.3, 0.5, 1.2)]
+    reported = set()
+    for timeout in (0.6, 0.8, 1.0, 3.0):
+        camera, focuser = rig(two_subjects(), 5500)
+        if result := focuser.focus(regions, timeout):
+            assert_focused(camera, result)
+            reported.add(result.region)
+    assert reported == set(regions)
+
+
 @pytest.mark.parametrize("start", [1000, 5500])
 @pytest.mark.parametrize(
     ("weights", "dioptres"),
