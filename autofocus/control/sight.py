@@ -49,7 +49,9 @@ def cues_of_all(estimator: Estimator, regions: Sequence[Region], pixels: Array) 
     weights = weights / weights.sum()
     # Energies add, so that two regions at different depths give two peaks and not one between.
     cues: Array = np.log(weights @ np.exp(parts)).astype(np.float32)
-    cues[cue.LPMR] = weights @ parts[:, cue.LPMR]
+    # Blur is that of the edges which make up the energy, or no frame would ever read as sharp.
+    shares = weights * np.exp(parts[:, cue.SHARPNESS] - cues[cue.SHARPNESS])
+    cues[[cue.BLUR, cue.LPMR]] = shares @ parts[:, [cue.BLUR, cue.LPMR]]
     return cues
 
 
