@@ -17,7 +17,7 @@ from autofocus.control.routine import Routine
 from autofocus.control.search import Decision
 from autofocus.errors import BadFrame, BadInput, DriveFault
 from autofocus.estimation.estimator import Estimator
-from autofocus.region import Region, Subject, as_subject, heaviest
+from autofocus.region import Region, Subject, as_subject, heaviest, regions_of
 from autofocus.runner import Runner, checked_timeout
 
 
@@ -78,8 +78,7 @@ class Focuser(Runner):
             search = self.controller.search(subject, began_s + checked_timeout(timeout), precise)
             outcome = self.run(search, timeout, cancelled)
         except (DriveFault, BadFrame) as fault:
-            regions = [subject] if isinstance(subject, Region) else subject
-            asked = Region() if regions == "auto" else heaviest(regions)
+            asked = heaviest(regions_of(subject) or [Region()])
             outcome, detail = Outcome(False, fault.code, asked, []), str(fault)
         return FocusResult(
             outcome.focused,

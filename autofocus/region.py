@@ -73,6 +73,11 @@ def as_subject(given: object) -> Subject:
     return as_region(items) if isinstance(items[0], Real) else list(map(as_region, items))
 
 
+def regions_of(subject: Subject) -> Sequence[Region]:
+    """Empty for "auto", whose regions are the controller's to choose."""
+    return [subject] if isinstance(subject, Region) else () if subject == "auto" else subject
+
+
 def heaviest(regions: Sequence[Region]) -> Region:
     return max(regions, key=lambda region: region.weight)
 

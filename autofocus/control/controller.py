@@ -19,7 +19,7 @@ from autofocus.control.sight import cues_of_all, cues_of_each, cues_of_lights, g
 from autofocus.control.survey import AUTO_REGIONS, Survey
 from autofocus.errors import BadFrame, BadInput
 from autofocus.estimation.estimator import Estimator
-from autofocus.region import Region, Subject, heaviest
+from autofocus.region import Region, Subject, heaviest, regions_of
 
 MOST_REGIONS = 256
 _MOST_SUBJECTS = 3
@@ -55,11 +55,10 @@ class Controller:
         profile = self.estimator.profile
         # A profile made for the camera knows its frames only at their own size.
         pace = Pace(deadline_s, inf if profile.has_optics or profile.sign_known else _LONGEST_PX)
+        regions = regions_of(subject)
         if subject == "auto":
             region, search, reason = yield from self._search_nearest(pace)
-            regions: Sequence[Region] = ()
         else:
-            regions = [subject] if isinstance(subject, Region) else subject
             if len(regions) > MOST_REGIONS:
                 raise BadInput(f"Focus on at most {MOST_REGIONS} regions, not {len(regions)}.")
             region, search = heaviest(regions), self._search(regions, self._evidence(), pace)
