@@ -64,8 +64,11 @@ def cues_of_lights(region: Region, pixels: Array) -> Array:
 
 
 def grey_of(region: Region, pixels: Array) -> Array:
-    height_px, width_px = pixels.shape[:2]
-    return cue.luminance(pixels[region.pixels(height_px, width_px, cue.LEAST_REGION_PX)])
+    return cue.luminance(patch_of(region, pixels))
+
+
+def patch_of(region: Region, pixels: Array, least_px: int = cue.LEAST_REGION_PX) -> Array:
+    return pixels[region.pixels(pixels.shape[0], pixels.shape[1], least_px)]
 
 
 def _cues(grey: Array, blur_px: float, lpmr: float) -> Array:

@@ -14,7 +14,7 @@ from autofocus.control.positions import home, known_travel, move_to
 from autofocus.control.routine import Routine, look
 from autofocus.control.ruler import Mark, signature
 from autofocus.control.searcher import Searcher
-from autofocus.control.sight import block_means
+from autofocus.control.sight import block_means, patch_of
 from autofocus.control.stack_depths import Depth, focus_depth
 from autofocus.estimation.estimator import Estimate
 from autofocus.region import Region
@@ -76,7 +76,7 @@ def _scan(focuser: Searcher, tiles: Sequence[Region]) -> Routine[_Scan]:
         scan.marks.append(Mark(odometer.position, signature(pixels)))
         small = block_means(pixels, _shrinkage(pixels))
         scan.estimates.append(focuser.estimator.estimate(small, list(tiles)))
-        scan.sharpness.append([log_sharpness(_patch(pixels, tile)) for tile in tiles])
+        scan.sharpness.append([log_sharpness(patch_of(tile, pixels, _TILE_PX)) for tile in tiles])
         if odometer.position > travel - (odometer.min_step or 1) / 2:
             return scan
         stride = _stride(focuser, scan.estimates[-1], _shrinkage(pixels))
@@ -86,10 +86,6 @@ def _scan(focuser: Searcher, tiles: Sequence[Region]) -> Routine[_Scan]:
 def _shrinkage(pixels: Array) -> int:
     """What brings a frame to about Live View's size, where a tile is read as one patch."""
     return max(min(pixels.shape[1] // (_TILE_PX * _TILES_ACROSS), len(pixels) // _TILE_PX), 1)
-
-
-def _patch(pixels: Array, tile: Region) -> Array:
-    return pixels[tile.pixels(pixels.shape[0], pixels.shape[1], _TILE_PX)]
 
 
 def _stride(focuser: Searcher, estimate: Estimate, shrinkage: int) -> int:

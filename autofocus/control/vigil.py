@@ -10,6 +10,7 @@ from autofocus.arrays import Array
 from autofocus.control import cues as cue
 from autofocus.control.keyframe import NOTICEABLE_PX, SUSPECT_PX, Keyframe, Softening
 from autofocus.control.routine import Seen
+from autofocus.control.sight import patch_of
 from autofocus.control.slip import Slip
 from autofocus.estimation.estimator import Estimator
 from autofocus.region import Region
@@ -172,12 +173,8 @@ def _blur_px(estimator: Estimator, region: Region, pixels: Array) -> float:
 
 
 def is_blank(pixels: Array, region: Region) -> bool:
-    return not cue.has_texture(cue.patch_cues(_patch(pixels, region), 0.0, 0.0))
+    return not cue.has_texture(cue.patch_cues(patch_of(region, pixels), 0.0, 0.0))
 
 
 def _level(pixels: Array, region: Region) -> float:
-    return float(_patch(pixels, region)[::4, ::4].mean()) + 1
-
-
-def _patch(pixels: Array, region: Region) -> Array:
-    return pixels[region.pixels(pixels.shape[0], pixels.shape[1], cue.LEAST_REGION_PX)]
+    return float(patch_of(region, pixels)[::4, ::4].mean()) + 1
