@@ -1,5 +1,5 @@
-"""`calibrate lens` on simulated lenses and motors, each figure drawn from a third to three times
-the D700's. Then, on some of them, focusing with what it learnt beside focusing with the truth.
+"""`calibrate lens` on random simulated cameras: what it measures, and then focusing with what it
+learnt beside focusing with the truth.
 
 python -m tools.bench_lens --data ../shared/data
 """
@@ -11,50 +11,34 @@ from tempfile import TemporaryDirectory
 
 import cyclopts
 import numpy as np
-from msgspec import structs
 
 from autofocus.arrays import Array
 from autofocus.calibration.lens import record_sweep
 from autofocus.cli.output import print_table, say
+from autofocus.control.evidence import CIRCLE_PX
 from autofocus.control.measure import LensMeasurement
 from autofocus.estimation.estimator import Estimator
 from autofocus.focuser import Focuser
 from autofocus.profile.store import load_profile
 from autofocus.simulation.camera import SimulatedCamera
 from autofocus.simulation.scene import photo_scene
-from autofocus.simulation.settings import IN_FOCUS_DIOPTRES, SimulationSettings
+from autofocus.simulation.settings import SimulationSettings
 from autofocus.training.photos import load_photos
 from autofocus.training.sweeps import train_from_sweeps
 from tools.continuous_scenarios import REGION, SIZE, true_measurement
 from tools.focus_cases import measure
+from tools.random_cameras import random_camera, true_profile
 
 _SWEEP_SIZE = (320, 448)
-_RUNS_A_LENS = 22
-
-
-def random_motor(rng: np.random.Generator) -> SimulationSettings:
-    def varied(value: float) -> float:
-        return float(value * 3 ** rng.uniform(-1, 1))
-
-    usual = SimulationSettings()
-    return SimulationSettings(
-        frames_per_second=varied(usual.frames_per_second),
-        latency_s=varied(usual.latency_s),
-        travel_steps=round(varied(usual.travel_steps)),
-        gain_ratio=1 + varied(usual.gain_ratio - 1),
-        steps_per_second=varied(usual.steps_per_second),
-        backlash_steps=round(varied(usual.backlash_steps)),
-        min_step=round(varied(usual.min_step)),
-        breathing=varied(usual.breathing),
-    )
-
-
-def with_random_lens(settings: SimulationSettings, rng: np.random.Generator) -> SimulationSettings:
-    lens = structs.replace(settings.optics.lens, f_number=2.8 * 3 ** rng.uniform(-0.6, 1))
-    optics = replace(settings.optics, lens=lens)
-    return replace(
-        settings, optics=optics, nearest_m=settings.nearest_m * 2 ** rng.uniform(-1, 0.5)
-    )
+_RUNS_A_PHOTO = 3
+_LIMITS = (
+    "travel: 2%",
+    "backlash: 10% or a step",
+    "latency: a frame",
+    "put back: 1% of travel",
+    "blur per step: 25%",
+    "camera time: 60 s",
+)
 
 
 def true_lens(camera: SimulatedCamera) -> LensMeasurement:
@@ -117,57 +101,70 @@ def focus_runs(
     seed: int,
 ) -> list[tuple[int, bool]]:
     rng, runs = np.random.default_rng(seed), []
-    for photo in photos[:_RUNS_A_LENS]:
-        scene = photo_scene(photo, rng.uniform(0.1, 2.0), size=SIZE)
+    for photo in list(photos) * _RUNS_A_PHOTO:
+        scene = photo_scene(photo, rng.uniform(0.05, 0.9) / settings.nearest_m, size=SIZE)
         camera = SimulatedCamera(scene, settings, position=rng.uniform(0, settings.travel_steps))
         result = _focuser(camera, *knowledge).focus(REGION, timeout=20)
-        runs.append((result.moves, abs(camera.true_defocus(REGION)) <= IN_FOCUS_DIOPTRES))
+        blur_px = abs(camera.true_defocus(REGION)) * settings.optics.blur_px_per_dioptre
+        runs.append((result.moves, blur_px <= CIRCLE_PX))
     return runs
 
 
-def main(data: Path = Path("../shared/data"), lenses: int = 24, trained: int = 8) -> None:
-    """`lenses` are measured; `trained` are also calibrated from three sweeps, and then focused.
-
-    Those keep the optics of `d700-sigma50`, which is then their true profile.
-    """
-    rng, photos = np.random.default_rng(0), load_photos(data / "photos" / "test")
-    scenes = load_photos(data / "photos" / "train")
-    shares = [
-        errors(with_random_lens(random_motor(rng), rng), scenes[n % len(scenes)], rng)
-        for n in range(lenses)
-    ]
-    limits = [
-        "travel: 2%",
-        "backlash: 10% or a step",
-        "latency: a frame",
-        "put back: 1% of travel",
-        "blur per step: 25%",
-        "camera time: 60 s",
-    ]
+def report_measuring(cameras: Sequence[SimulationSettings], scenes: Sequence[Array]) -> None:
+    rng = np.random.default_rng(0)
+    shares = [errors(each, scenes[n % len(scenes)], rng) for n, each in enumerate(cameras)]
     print_table(
         ["limit", "lenses within", "median share of it", "worst"],
         [
             [limit, int(np.sum(column <= 1)), np.median(column), column.max()]
-            for limit, column in zip(limits, np.transpose(shares), strict=False)
+            for limit, column in zip(_LIMITS, np.transpose(shares), strict=True)
         ],
     )
-    runs: dict[str, list[tuple[int, bool]]] = {"true profile and motor": [], "calibrated": []}
-    for seed in range(trained):
-        settings = random_motor(rng)
-        truth = true_lens(SimulatedCamera(photo_scene(photos[0], size=SIZE), settings))
-        learnt = calibrate(settings, [scenes[n] for n in rng.choice(len(scenes), 3, replace=False)])
-        for name, knowledge in zip(
-            runs, [(truth, Estimator.load("d700-sigma50")), learnt], strict=True
-        ):
-            runs[name] += focus_runs(settings, photos, knowledge, seed)
+
+
+def report_focusing(
+    cameras: Sequence[SimulationSettings],
+    scenes: Sequence[Array],
+    photos: Sequence[Array],
+    truths: Path,
+) -> None:
+    names, runs = ["true profile and motor", "calibrated", "measured, with generic"], []
+    for number, settings in enumerate(cameras):
+        chosen = np.random.default_rng(number).choice(len(scenes), 3, replace=False)
+        found, learnt = calibrate(settings, [scenes[n] for n in chosen])
+        truth = true_lens(SimulatedCamera(photo_scene(scenes[0], size=SIZE), settings))
+        exact = Estimator.load(true_profile(settings, scenes, truths / str(number)))
+        rivals = (truth, exact), (found, learnt), (found, Estimator.load("generic"))
+        runs.append([focus_runs(settings, photos, each, number) for each in rivals])
+    means = np.mean(runs, axis=2)  # by lens and rival
     print_table(
-        ["focusing with", "runs", "moves", "within 0.033 D"],
-        [[name, len(each), *np.mean(each, axis=0)] for name, each in runs.items() if each],
+        ["focusing with", "moves", "within 30 um"],
+        [[name, *row] for name, row in zip(names, means.mean(axis=0), strict=True)],
     )
+    extra = means[:, 1, 0] - means[:, 0, 0]
+    say(
+        f"Over {len(runs) * len(runs[0][0])} runs, a calibrated lens takes {extra.mean():+.2f} "
+        f"moves (standard error {extra.std() / np.sqrt(len(extra)):.2f}). "
+        f"By lens: {' '.join(f'{each:+.2f}' for each in sorted(extra))}"
+    )
+
+
+def main(
+    data: Path = Path("../shared/data"),
+    lenses: int = 24,
+    trained: int = 20,
+    truths: Path = Path("build/true-profiles"),
+) -> None:
+    """`lenses` are measured, and `trained` are calibrated from three sweeps and then focused.
+
+    Each of those needs its true profile, which takes four minutes to train and is kept in `truths`.
+    """
+    scenes, photos = (load_photos(data / "photos" / part) for part in ("train", "test"))
+    if lenses:
+        report_measuring([random_camera(number) for number in range(lenses)], scenes)
     if trained:
-        extra = np.diff([[moves for moves, _ in each] for each in runs.values()], axis=0)
-        error = extra.std() / np.sqrt(extra.size)
-        say(f"The calibrated lens takes {extra.mean():+.2f} moves (standard error {error:.2f}).")
+        cameras = [random_camera(number) for number in range(trained)]
+        report_focusing(cameras, scenes, photos, truths)
 
 
 if __name__ == "__main__":

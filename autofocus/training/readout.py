@@ -68,7 +68,7 @@ def fit_sign(
     Neighbouring examples are learnt together. Where they are one square on both sides of focus,
     all that is the scene's own then cancels from the gradient.
     """
-    inputs = _sign_inputs(examples, size)
+    inputs = inputs_for_sign(examples, size)
     whitening = Whitening.of(inputs, whitening_strength)
     inputs = whitening.applied(inputs)
     positive = (examples.blur_px > 0).astype(np.float32)
@@ -88,21 +88,21 @@ def fit_sign(
         held = np.isin(examples.scenes, scenes[fold::FOLDS])
         judged = held & typical
         margins.append(fit(~held)(inputs[judged])[:, 0] * (2 * positive[judged] - 1))
-    trust, network = _trust(np.concatenate(margins)), fit(np.ones(len(inputs), bool))
-    return whitening.folded_into(network.scaled(trust))
+    factor, network = trust(np.concatenate(margins)), fit(np.ones(len(inputs), bool))
+    return whitening.folded_into(network.scaled(factor))
 
 
-def _sign_inputs(examples: Examples, size: Network) -> Array:
+def inputs_for_sign(examples: Examples, size: Network) -> Array:
     chunks = (examples[start : start + _CHUNK] for start in range(0, len(examples), _CHUNK))
     return np.concatenate(
         [sign_inputs(each.luminance, each.colour, size(each.luminance)) for each in chunks]
     )
 
 
-def _trust(margins: Array) -> float:
+def trust(margins: Array) -> float:
     """The factor that makes the best odds of these log odds on the true sign."""
     best = minimize_scalar(
-        lambda trust: np.logaddexp(0, -trust * margins).sum(dtype=float), bounds=(0, 1.5)
+        lambda factor: np.logaddexp(0, -factor * margins).sum(dtype=float), bounds=(0, 1.5)
     )
     return float(best.x)
 

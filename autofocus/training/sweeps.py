@@ -1,48 +1,33 @@
-"""Learning one lens's filters and sign cue from focus sweeps, with no model of its optics."""
+"""A profile for one lens from focus sweeps, with no model of its optics."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from copy import deepcopy
-from dataclasses import dataclass, replace
-from functools import partial
-from math import ceil, sqrt
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from msgspec import structs
 
-from autofocus.arrays import Array
 from autofocus.camera.sweep import frame_files
 from autofocus.errors import BadInput
 from autofocus.estimation.ama import AmaMethod
 from autofocus.estimation.estimator import Estimator
-from autofocus.estimation.network import Network
-from autofocus.estimation.posterior import Posterior
-from autofocus.estimation.readout import SIZES_PX, Readout, load_readout, sign_inputs
+from autofocus.estimation.readout import Readout, load_readout
 from autofocus.estimation.trained import load_arrays, save_arrays
 from autofocus.profile.schema import Profile
-from autofocus.profile.store import load_profile, save_profile
-from autofocus.training.descent import Adam, cosine_rate, network_gradients
-from autofocus.training.examples import Examples
-from autofocus.training.readout import fit_sign
-from autofocus.training.sweep_labels import LabelledSweep, label_sweep
+from autofocus.profile.store import SHIPPED, load_profile, save_profile
+from autofocus.training.sweep_folds import pooled
+from autofocus.training.sweep_labels import label_sweep
+from autofocus.training.sweep_sign import Cue, learn_sign
+from autofocus.training.sweep_size import learn_size
 
 MOST_SWEEPS = 100
 MOST_FRAMES_IN_ALL = 2500
 """Their features fill up to 800 MB, and learning holds a few copies."""
 
-_FOLDS = 3
-_BATCH = 256
-_SIZE_UPDATES = 200
-_SIZE_RATE = 1e-4
-_WORTH_TUNING = 0.6  # the search learnt how the shipped filters read, and a small gain costs moves
-_SIGN_SAMPLES = 50_000  # shown to the network in all; more only learns the scenes by heart
-_FEWEST_SIGNED = 100
-_USEFUL_SIGN = 0.56
-_CAUTION = 0.3
-"""On the log odds. A cue learnt from a few scenes errs alike in all of a region's patches and in
-every frame of a search, and both of those are added up as if they were fresh evidence."""
-_PATCHES_PER_SAMPLE = 4  # they overlap by half each way
+_TYPICAL_LENS = "d700-sigma50"
+"""Most photographic lenses blur into a disc and bend colours as this one does. Its filters have
+seen thousands of scenes, so where the sweeps bear them out, they beat what a few can teach."""
 
 
 @dataclass(frozen=True)
@@ -53,8 +38,10 @@ class SweepReport:
     folder: Path
     sweeps: int
     patches: int
+    blur_from: str
     blur_error_px: float
     sign_known: bool
+    sign_from: str | None
     sign_accuracy: float | None
 
 
@@ -68,35 +55,41 @@ def train_from_sweeps(
 ) -> SweepReport:
     """Writes a trained profile in `output`. `tick` is called for each folder and at the end.
 
-    It starts from the profile's own filters, or else the generic ones, and keeps each part of
-    those unless the sweeps teach it something that holds on scenes left out.
+    It starts from the profile's own filters, or else the generic ones. Each part of those is kept
+    unless shipped filters, or ones learnt from the sweeps, do better on scenes new to them.
     """
     if profile.input == "raw":
         raise BadInput(f"{profile.name} reads raw mosaics, and sweeps are previews. Use generic.")
     _check_folders(folders)
-    start, sweeps = load_readout(_holder(profile, "best")), []
+    start, generic, typical = _holder(profile, "best"), _shipped("generic"), _shipped(_TYPICAL_LENS)
+    known = [(each.name, load_readout(each)) for each in (start, generic, typical)]
+    own, lent, sweeps = known[0][1], known[-1][1], []
     for folder in folders:
-        sweeps.append(label_sweep(folder, Estimator(profile, start), reverse=reverse))
+        sweeps.append(label_sweep(folder, Estimator(profile, own), reverse=reverse))
         tick()
-    examples, mirrored = _pool(sweeps)
-    rng = np.random.default_rng(seed)
-    size, blur_error_px = _learn_size(start.size, examples, rng)
-    sign, accuracy = _learn_sign(start, size, examples[mirrored], rng)
+    pool, rng = pooled(sweeps), np.random.default_rng(seed)
+    size = learn_size([(name, readout.size) for name, readout in known], pool.examples, rng)
+    cues = Cue(own.sign, start.name, is_own=True), Cue(lent.sign, typical.name)
+    sign = learn_sign(*cues, size.network, pool.examples[pool.mirrored], len(sweeps), rng)
     # A sweep has too few scenes for a Gaussian at each level, so `ama` is handed down. The
     # profile's own reads the sign as its `best` did, and is dropped if the sweeps overruled that.
-    donor = _holder(profile, "ama") if sign is start.sign else load_profile("generic")
+    stands = sign.is_own or not (own.sign or sign.network)
+    donor = _holder(profile, "ama") if stands else generic
     ama = load_arrays(donor, "ama", AmaMethod.from_arrays)
-    saved = _save(profile, Readout(size, sign), output, accuracy, len(folders))
+    saved = save_profile(_described(profile, output, len(sweeps), sign), output)
+    save_arrays(saved, "best", Readout(size.network, sign.network).to_arrays())
     save_arrays(saved, "ama", ama.to_arrays())
     tick()
     return SweepReport(
-        saved.name,
-        output.absolute(),
-        len(folders),
-        len(mirrored),
-        blur_error_px,
-        bool(sign),
-        accuracy,
+        profile=saved.name,
+        folder=output.absolute(),
+        sweeps=len(sweeps),
+        patches=len(pool.examples),
+        blur_from=size.source,
+        blur_error_px=size.error_px,
+        sign_known=saved.sign_known,
+        sign_from=sign.source if saved.sign_known else None,
+        sign_accuracy=sign.accuracy,
     )
 
 
@@ -116,107 +109,20 @@ def _check_folders(folders: Sequence[Path]) -> None:
 def _holder(profile: Profile, method: str) -> Profile:
     """The profile if it has been trained for the method, and otherwise `generic`."""
     trained = profile.folder and (profile.folder / f"{method}.npz").exists()
-    return profile if trained else load_profile("generic")
+    return profile if trained else _shipped("generic")
 
 
-def _pool(sweeps: Sequence[LabelledSweep]) -> tuple[Examples, Array]:
-    """Whole sweeps are left out in turn. With too few for that, thirds of the frame are."""
-    examples = Examples.joined([sweep.examples for sweep in sweeps])
-    if len(sweeps) >= _FOLDS:
-        numbers = np.repeat(np.arange(len(sweeps)), [len(sweep.examples) for sweep in sweeps])
-        examples = replace(examples, scenes=numbers)
-    return examples, np.concatenate([sweep.mirrored for sweep in sweeps])
+def _shipped(name: str) -> Profile:
+    """Not whatever the user may keep under the same name."""
+    return load_profile(SHIPPED / name)
 
 
-def _left_out(examples: Examples, predict: Callable[[Examples, Examples], Array]) -> Array | None:
-    """Each example's prediction by a fit that never saw its scene; None with too few scenes."""
-    scenes, numbers = np.unique(examples.scenes, return_inverse=True)
-    if len(scenes) < _FOLDS:
-        return None
-    predictions = np.empty(len(numbers))
-    for fold in range(_FOLDS):
-        held = numbers % _FOLDS == fold
-        predictions[held] = predict(examples[~held], examples[held])
-    return predictions
-
-
-def _learn_size(
-    start: Network, examples: Examples, rng: np.random.Generator
-) -> tuple[Network, float]:
-    def blur_px(network: Network, of: Examples) -> Array:
-        return Posterior(SIZES_PX, network(of.luminance)).expected_blur_px
-
-    def error_px(predictions: Array) -> float:
-        return float(np.median(np.abs(predictions - np.abs(examples.blur_px))))
-
-    before = error_px(blur_px(start, examples))
-    tuned = _left_out(examples, lambda seen, held: blur_px(_tune(start, seen, rng), held))
-    if tuned is None or error_px(tuned) > _WORTH_TUNING * before:
-        return start, before
-    return _tune(start, examples, rng), error_px(tuned)
-
-
-def _tune(start: Network, examples: Examples, rng: np.random.Generator) -> Network:
-    """Halfway from what the network said to the labels, so that a few scenes cannot undo it."""
-    network = deepcopy(start)
-    adam = Adam(network.weights + network.biases)
-    for update in range(_SIZE_UPDATES):
-        rows = rng.integers(len(examples), size=_BATCH)
-        inputs, sizes_px = examples.luminance[rows], np.abs(examples.blur_px[rows, None])
-        labels = _probabilities(-np.square((SIZES_PX - sizes_px) / (0.4 + 0.1 * sizes_px)) / 2)
-        targets = (labels + _probabilities(start(inputs))) / 2
-        gradients = network_gradients(network, inputs, partial(_cross_entropy_gradient, targets))
-        adam.step(gradients, cosine_rate(_SIZE_RATE, update / _SIZE_UPDATES))
-    return network
-
-
-def _cross_entropy_gradient(targets: Array, logits: Array) -> Array:
-    return np.asarray(_probabilities(logits) - targets)
-
-
-def _probabilities(logits: Array) -> Array:
-    return Posterior(SIZES_PX, logits).probabilities
-
-
-def _learn_sign(
-    start: Readout, size: Network, examples: Examples, rng: np.random.Generator
-) -> tuple[Network | None, float | None]:
-    """The better of the old cue and a new one, or none if neither clearly beats a coin."""
-    if len(examples) < _FEWEST_SIGNED:
-        return start.sign, None
-
-    def fit(seen: Examples) -> Network:
-        epochs = min(ceil(_SIGN_SAMPLES / len(seen)), 30)
-        # With so few scenes, whitening would bring out their quirks.
-        return fit_sign(seen, size, epochs, rng, whitening_strength=0).scaled(_CAUTION)
-
-    def log_odds(network: Network, of: Examples) -> Array:
-        return network(sign_inputs(of.luminance, of.colour, size(of.luminance)))[:, 0]
-
-    def accuracy(predictions: Array | None) -> float:
-        return 0.0 if predictions is None else float(np.mean(predictions * examples.blur_px > 0))
-
-    old = accuracy(log_odds(start.sign, examples) if start.sign else None)
-    new = accuracy(_left_out(examples, lambda seen, held: log_odds(fit(seen), held)))
-    luck = 0.5 + 2.5 * 0.5 / sqrt(len(examples) / _PATCHES_PER_SAMPLE)
-    if new > max(old, luck, _USEFUL_SIGN):
-        return fit(examples), new
-    if old > 0.5:  # it was trained on more than these sweeps, and they do not contradict it
-        return start.sign, old
-    return None, max(old, new) or None
-
-
-def _save(
-    profile: Profile, readout: Readout, output: Path, accuracy: float | None, sweeps: int
-) -> Profile:
-    found = "too few patches to test" if accuracy is None else f"{accuracy:.0%} right on patches"
-    trained = structs.replace(
+def _described(profile: Profile, output: Path, sweeps: int, sign: Cue) -> Profile:
+    found = f"{sign.accuracy:.0%} right on patches" if sign.accuracy else "too few patches to test"
+    return structs.replace(
         profile,
         name=output.resolve().name or profile.name,
         description=f"Learnt from {sweeps} focus sweep(s), starting from {profile.name}.",
-        sign_known=readout.sign is not None,
+        sign_known=sign.network is not None,
         origins=profile.origins | {"sign_known": f"measured: {found} left out of the sweeps"},
     )
-    saved = save_profile(trained, output)
-    save_arrays(saved, "best", readout.to_arrays())
-    return saved
