@@ -98,10 +98,18 @@ class Focuser(Runner):
         return self.controller.search(subject, deadline_s, precise)
 
     def measure_lens(
-        self, timeout: float = 120.0, cancelled: Callable[[], bool] | None = None
+        self,
+        timeout: float = 120.0,
+        cancelled: Callable[[], bool] | None = None,
+        *,
+        unasked: bool = False,
     ) -> LensMeasurement:
-        """Measure the motor and put the lens back. It is stored if the camera can name the lens."""
-        measurement = self.run(measure_lens(self.odometer, self.estimator), timeout, cancelled)
+        """Measure the motor and put the lens back. It is stored if the camera can name the lens.
+
+        `unasked` leaves the lens alone unless there is texture in view already.
+        """
+        routine = measure_lens(self.odometer, self.estimator, unasked=unasked)
+        measurement = self.run(routine, timeout, cancelled)
         self.adopt(measurement)
         if identity := identity_of(self.camera):
             lenses.save_measurement(identity, measurement)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from autofocus.control.cues import luminance, shrink_by_4
 from autofocus.control.measure_blur import blur_curve
 from autofocus.control.measure_gears import Hysteresis, scene_changed
 from autofocus.control.measure_rig import Excursion, MeasurementFailed, Rig
@@ -19,9 +20,11 @@ from autofocus.control.ruler import Mark, Noise, Ruler, signature
 from autofocus.errors import BadInput
 
 if TYPE_CHECKING:
-    from autofocus.estimation.estimator import Estimator
+    from autofocus.arrays import Array
+    from autofocus.estimation.estimator import Estimate, Estimator
 
 _LEAST_USABLE_SHARE = 0.08
+_LEAST_SHADING_LEVELS = 3.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,26 +48,47 @@ class LensMeasurement:
         return float(np.mean(self.blur_curve)) if self.blur_curve else None
 
 
-def measure_lens(odometer: Odometer, estimator: Estimator) -> Routine[LensMeasurement]:
-    """Runs the lens between its stops and puts it back, also when it fails or is interrupted."""
+def measure_lens(
+    odometer: Odometer, estimator: Estimator, *, unasked: bool = False
+) -> Routine[LensMeasurement]:
+    """Runs the lens between its stops and puts it back, also when it fails or is interrupted.
+
+    Far from focus, a fast lens leaves only shading of a textured scene. That is worth a try,
+    unless nobody has asked, since a bare wall looks the same.
+    """
     rig = Rig()
     frames = yield from rig.hold_still()
-    if np.mean(estimator.estimate(frames[-1].pixels).usable) < _LEAST_USABLE_SHARE:
-        raise MeasurementFailed(
-            "low_contrast",
-            "There is too little texture in view to measure the lens. Point the camera at "
-            "something detailed and well lit, such as a bookshelf, and focus on it roughly.",
-        )
+    textured = _is_textured(estimator.estimate(frames[-1].pixels))
+    if not textured and (unasked or _is_flat(frames[-1].pixels)):
+        raise _too_little_texture()
     start = Mark(0, signature(frames[-1].pixels))
     excursion, noise = Excursion(rig), Noise.of(frames)
     try:
         yield from excursion.go_out(start, noise)
         measurement = yield from _measure_from_near_stop(rig, estimator, start, excursion, noise)
-    except (Interrupted, MeasurementFailed):
+    except (Interrupted, MeasurementFailed) as failure:
         yield from excursion.come_back()
+        if isinstance(failure, MeasurementFailed) and not textured:
+            raise _too_little_texture() from failure
         raise
     odometer.learn(measurement.motor)
     return measurement
+
+
+def _is_textured(estimate: Estimate) -> bool:
+    return bool(np.mean(estimate.usable) >= _LEAST_USABLE_SHARE)
+
+
+def _is_flat(pixels: Array) -> bool:
+    return bool(shrink_by_4(shrink_by_4(luminance(pixels))).std() < _LEAST_SHADING_LEVELS)
+
+
+def _too_little_texture() -> MeasurementFailed:
+    return MeasurementFailed(
+        "low_contrast",
+        "There is too little texture in view to measure the lens. Point the camera at "
+        "something detailed and well lit, such as a bookshelf, and focus on it roughly.",
+    )
 
 
 def _measure_from_near_stop(
@@ -73,6 +97,8 @@ def _measure_from_near_stop(
     trials, (marks, estimates, _) = yield from survey_travel(
         rig, estimator, excursion.stride, noise
     )
+    if not any(map(_is_textured, estimates)):
+        raise _too_little_texture()
     ruler = Ruler(marks[:-1], trials.noise)
     gears = Hysteresis(rig, ruler, trials.min_step)
     yield from gears.measure()

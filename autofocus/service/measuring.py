@@ -47,7 +47,7 @@ class Measurer:
             return session.focuser.moves > moves
 
         try:
-            session.measure(_LIMIT_S, lambda: self._is_over(cancelled(), has_moved()))
+            session.measure(_LIMIT_S, lambda: self._is_over(cancelled(), has_moved()), unasked=True)
         except _Superseded:
             return
         except Interrupted as interruption:

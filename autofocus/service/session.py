@@ -160,10 +160,10 @@ class Session:
             if interruption.reason == BadFrame.code:
                 raise BadFrame(explain(BadFrame.code)) from None
 
-    def measure(self, timeout: float, cancelled: Callable[[], bool]) -> None:
+    def measure(self, timeout: float, cancelled: Callable[[], bool], unasked: bool = False) -> None:
         """Raises `Interrupted` if it was cut short."""
         try:
-            self.focuser.measure_lens(timeout, cancelled)
+            self.focuser.measure_lens(timeout, cancelled, unasked=unasked)
         except OSError as error:
             _log.warning("The lens's measurement is in use, but could not be stored: %s", error)
         self.aim = Aim()

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,7 +10,9 @@ from autofocus.control.measure_blur import blur_curve
 from autofocus.control.measure_rig import MeasurementFailed
 from autofocus.control.routine import Interrupted
 from autofocus.focuser import Focuser
+from autofocus.optics.lens import Lens
 from autofocus.simulation.scene import photo_scene
+from autofocus.simulation.settings import SimulationSettings
 from tests.control.lens_rigs import SIZE, PlainCamera, after_looks, simulated, texture
 
 
@@ -114,6 +117,38 @@ def test_a_blank_scene_is_refused_before_any_move():
     with pytest.raises(MeasurementFailed) as failure:
         focuser.measure_lens()
     assert (failure.value.code, focuser.moves) == ("low_contrast", 0)
+
+
+def far_from_focus(photo):
+    """An f/1.4 lens at its near stop, which spreads each point over 120 px."""
+    optics = replace(SimulationSettings().optics, lens=Lens(50, 1.4))
+    return simulated(photo_scene(photo, 0.5, size=SIZE), 0, optics=optics, nearest_m=0.24)
+
+
+def shaded(photo):
+    return (photo * np.linspace(0.6, 1, photo.shape[1])[:, None]).astype(np.float32)
+
+
+def test_a_textured_scene_that_is_blurred_past_recognition_is_measured_only_when_asked():
+    camera = far_from_focus(shaded(0.2 + texture() / 4))
+    focuser = Focuser(camera)
+    with pytest.raises(MeasurementFailed) as failure:
+        focuser.measure_lens(unasked=True)
+    assert (failure.value.code, focuser.moves) == ("low_contrast", 0)
+    motor = focuser.measure_lens().motor
+    assert motor.travel == pytest.approx(6000, rel=0.02)
+    assert motor.backlash == pytest.approx(90, abs=10)
+    assert camera.position == pytest.approx(0, abs=60)
+
+
+def test_a_shaded_wall_is_refused_and_the_lens_put_back():
+    wall = shaded(np.full((*SIZE, 3), 0.3))
+    camera = simulated(photo_scene(wall, size=SIZE), 4100, noise_frames=8)
+    with pytest.raises(MeasurementFailed) as failure:
+        Focuser(camera).measure_lens()
+    assert failure.value.code == "low_contrast"
+    assert camera.position == pytest.approx(4100, abs=600)
+    assert not Focuser(camera).lens_measured
 
 
 def test_a_drive_that_does_nothing_is_a_fault():
