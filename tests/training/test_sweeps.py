@@ -5,21 +5,23 @@ import numpy as np
 import pytest
 from msgspec import structs
 from PIL import Image
+from scipy.ndimage import gaussian_filter
 
 from autofocus.errors import BadInput
 from autofocus.estimation.estimator import Estimator
 from autofocus.optics.lens import Lens
-from autofocus.profile.store import load_profile
+from autofocus.profile.store import SHIPPED, load_profile, user_folder
 from autofocus.training.sweeps import MOST_FRAMES_IN_ALL, train_from_sweeps
 from tests.control.lens_rigs import texture
 
 DEFOCUS_DIOPTRES = np.linspace(0.5, -0.5, 13)
 COLOURED = Lens(50, 2.8, focus_shift_dioptres=(0.08, 0.0, -0.08))
 PERFECT = Lens(50, 2.8)
+ACHROMAT = Lens(50, 2, focus_shift_dioptres=(0.03, 0.0, 0.02), spherical_um=(0.1,) * 3)
 
 
 def shoot(lens, seed, defocus):
-    renderer = replace(load_profile("d700-sigma50").renderer(), lens=lens)
+    renderer = replace(load_profile(SHIPPED / "d700-sigma50").renderer(), lens=lens)
     return renderer.render(texture(seed), defocus, np.random.default_rng(seed))
 
 
@@ -43,7 +45,7 @@ def sweeps(tmp_path_factory):
 @pytest.mark.parametrize("reverse", [False, True])
 def test_learns_the_sign_of_an_unseen_scene_from_the_order_of_the_files(sweeps, tmp_path, reverse):
     report = train(sweeps, tmp_path / "mine", reverse=reverse)
-    assert report.sign_known
+    assert (report.sign_known, report.sign_from) == (True, "the sweeps")
     estimator = Estimator.load(tmp_path / "mine")
     for defocus in (0.25, -0.25):
         estimate = estimator.estimate(shoot(COLOURED, 7, defocus))
@@ -51,6 +53,31 @@ def test_learns_the_sign_of_an_unseen_scene_from_the_order_of_the_files(sweeps, 
         assert np.median(estimate.blur) == pytest.approx(0.25 * 15.87, rel=0.25)
         by_ama = Estimator.load(tmp_path / "mine", "ama").estimate(shoot(COLOURED, 7, defocus))
         assert np.median(by_ama.blur) == pytest.approx(0.25 * 15.87, rel=0.4)
+
+
+def test_an_ordinary_lens_borrows_the_shipped_filters_that_one_sweep_bears_out(tmp_path):
+    shutil.copytree(load_profile("generic").folder, user_folder("d700-sigma50"))  # hides that one
+    report = train([write_sweep(tmp_path / "sweep", ACHROMAT, 0)], tmp_path / "mine")
+    assert report.blur_from == report.sign_from == "d700-sigma50"
+    estimator = Estimator.load(tmp_path / "mine")
+    for defocus in (0.25, -0.25):
+        estimate = estimator.estimate(shoot(ACHROMAT, 7, defocus))
+        assert np.mean(estimate.sign == np.sign(defocus)) > 0.8
+        assert np.median(estimate.blur) == pytest.approx(0.25 * 22.2, rel=0.1)
+        assert np.isnan(estimate.magnitude).all()  # the lender's optics are not borrowed
+
+
+def test_filters_and_a_cue_that_the_sweeps_contradict_are_dropped(tmp_path):
+    (folder := tmp_path / "sweep").mkdir()
+    for number in range(13):  # a microscope's blur: Gaussian, and alike on both sides
+        sigma = 0.4 + 0.4 * abs(number - 6)
+        levels = gaussian_filter(255 * texture() ** 0.45, (sigma, sigma, 0))
+        Image.fromarray(levels.round().astype(np.uint8)).save(folder / f"{number}.png")
+    report = train_from_sweeps(load_profile("d700-sigma50"), [folder], tmp_path / "mine")
+    assert report.blur_from.startswith("generic")
+    for method in ("best", "ama"):
+        estimator = Estimator.load(tmp_path / "mine", method)
+        assert not estimator.estimate(levels.round().astype(np.uint8)).lpmr.any()
 
 
 def test_a_lens_with_no_cue_says_so_and_loses_no_earlier_profile(tmp_path):
