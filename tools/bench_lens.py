@@ -25,9 +25,9 @@ from autofocus.simulation.scene import photo_scene
 from autofocus.simulation.settings import SimulationSettings
 from autofocus.training.photos import load_photos
 from autofocus.training.sweeps import train_from_sweeps
-from tools.continuous_scenarios import REGION, SIZE, true_measurement
 from tools.focus_cases import measure
 from tools.random_cameras import random_camera, true_profile
+from tools.simulated_truth import REGION, SIZE, true_measurement
 
 _SWEEP_SIZE = (320, 448)
 _RUNS_A_PHOTO = 3
@@ -39,15 +39,6 @@ _LIMITS = (
     "blur per step: 25%",
     "camera time: 60 s",
 )
-
-
-def true_lens(camera: SimulatedCamera) -> LensMeasurement:
-    """The motor as it is, and its blur per step all along the travel."""
-    settings = camera.settings
-    stations = np.linspace(0, settings.travel_steps - 1, 5)
-    dioptres = [camera.lens.dioptres(at) - camera.lens.dioptres(at + 1) for at in stations]
-    curve = tuple(settings.optics.blur_px_per_dioptre * each for each in dioptres)
-    return replace(true_measurement(camera), blur_curve=curve)
 
 
 def errors(settings: SimulationSettings, photo: Array, rng: np.random.Generator) -> list[float]:
@@ -132,7 +123,7 @@ def report_focusing(
     for number, settings in enumerate(cameras):
         chosen = np.random.default_rng(number).choice(len(scenes), 3, replace=False)
         found, learnt = calibrate(settings, [scenes[n] for n in chosen])
-        truth = true_lens(SimulatedCamera(photo_scene(scenes[0], size=SIZE), settings))
+        truth = true_measurement(SimulatedCamera(photo_scene(scenes[0], size=SIZE), settings))
         exact = Estimator.load(true_profile(settings, scenes, truths / str(number)))
         rivals = (truth, exact), (found, learnt), (found, Estimator.load("generic"))
         runs.append([focus_runs(settings, photos, each, number) for each in rivals])

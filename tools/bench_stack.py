@@ -27,9 +27,9 @@ from autofocus.simulation.camera import SimulatedCamera
 from autofocus.simulation.scene import Scene, builtin_scene, photo_layer, photo_scene
 from autofocus.simulation.settings import IN_FOCUS_DIOPTRES
 from autofocus.training.photos import load_photos
-from tools.continuous_scenarios import true_measurement
 from tools.focus_cases import HELD_OUT
 from tools.labelled_sweeps import Sweep, load_sweeps
+from tools.simulated_truth import true_measurement
 
 _SIZE = (256, 448)
 _WHOLE, _MIDDLE = Region(0, 0, 1, 1), Region(0.2, 0.15, 0.6, 0.7)

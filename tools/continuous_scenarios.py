@@ -9,8 +9,7 @@ import numpy as np
 
 from autofocus.arrays import Array
 from autofocus.control.continuous import ContinuousFocus
-from autofocus.control.measure import LensMeasurement, measure_lens
-from autofocus.control.motor import Motor
+from autofocus.control.measure import measure_lens
 from autofocus.control.routine import Routine
 from autofocus.focuser import Focuser
 from autofocus.optics.textures import generated_scene
@@ -19,10 +18,8 @@ from autofocus.simulation.camera import SimulatedCamera
 from autofocus.simulation.motor import LensMotor
 from autofocus.simulation.scene import Scene, photo_layer, photo_scene
 from autofocus.simulation.settings import SimulationSettings
+from tools.simulated_truth import REGION, SIZE, true_measurement
 
-SIZE = (192, 256)
-REGION = Region(0.25, 1 / 6, 0.5, 2 / 3)
-"""128 px square, as the default region of a whole frame is."""
 LEAD_IN_S = 0.5
 
 Follower = Callable[[Focuser, Region], Routine[None]]
@@ -85,14 +82,6 @@ def _measured_blur_curve() -> tuple[float, ...]:
     scene = photo_scene(generated_scene(np.random.default_rng(99), *SIZE), size=SIZE)
     focuser = Focuser(SimulatedCamera(scene, SimulationSettings(noise_frames=16)))
     return focuser.run(measure_lens(focuser.odometer, focuser.estimator), 60).blur_curve
-
-
-def true_measurement(camera: SimulatedCamera) -> LensMeasurement:
-    settings = camera.settings
-    travel = settings.travel_steps
-    motor = Motor(travel, round(camera.position), settings.min_step, settings.backlash_steps)
-    px_per_step = settings.optics.blur_px_per_dioptre / settings.nearest_m / travel
-    return LensMeasurement(motor, (px_per_step,))
 
 
 def still(photo: Array, seconds: float) -> Scenario:

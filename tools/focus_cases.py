@@ -24,6 +24,7 @@ from autofocus.simulation.scene import Scene, photo_layer, photo_scene
 from autofocus.simulation.settings import IN_FOCUS_DIOPTRES, SimulationSettings
 from autofocus.training.photos import load_photos
 from tools.labelled_sweeps import Label, Sweep, load_sweeps
+from tools.simulated_truth import REGION, SIZE
 
 HELD_OUT = {
     "canon600d_wall_panels",
@@ -36,8 +37,6 @@ HELD_OUT = {
 }
 """A third of the regions, from cameras that no choice of design or threshold is tested on."""
 
-_CROP_PX = (192, 256)
-_CROP_REGION = Region(0.25, 1 / 6, 0.5, 2 / 3)
 _OUTLINES = (Region(0, 0, 0.5, 1), Region(0, 0.5, 1, 0.5), Region(0.35, 0.3, 0.3, 0.4))
 _D700 = SimulationSettings()
 _D700_PROFILE = "d700-sigma50"
@@ -130,7 +129,7 @@ def d700_trials(
     rng, photos = np.random.default_rng(0), load_photos(data / "photos" / "test")
     made = 0
     while made < count:
-        scene = photo_scene(_crop(photos, rng), rng.uniform(0, 1 / 0.45), size=_CROP_PX)
+        scene = photo_scene(_crop(photos, rng), rng.uniform(0, 1 / 0.45), size=SIZE)
         position = int(rng.integers(_D700.travel_steps + 1))
         if _is_usable(scene):
             made += 1
@@ -143,8 +142,8 @@ def two_surface_trials(data: Path, count: int) -> Iterator[Trial]:
     made = 0
     while made < count:
         far, outline = rng.uniform(0.1, 0.7), _OUTLINES[made % len(_OUTLINES)]
-        near = photo_layer(_crop(photos, rng), far + rng.uniform(0.5, 1.4), outline, _CROP_PX)
-        scene = photo_scene(_crop(photos, rng), far, [near], _CROP_PX)
+        near = photo_layer(_crop(photos, rng), far + rng.uniform(0.5, 1.4), outline, SIZE)
+        scene = photo_scene(_crop(photos, rng), far, [near], SIZE)
         camera = SimulatedCamera(scene)
         lead = _sharpness(camera, near.dioptres) - _sharpness(camera, far)
         if lead > np.log(0.6) and _is_usable(scene):
@@ -155,7 +154,7 @@ def two_surface_trials(data: Path, count: int) -> Iterator[Trial]:
 def _crop(photos: Sequence[Array], rng: np.random.Generator) -> Array:
     """Part of a photograph, as it would be if the whole filled a 640 px frame."""
     photo = photos[int(rng.integers(len(photos)))]
-    height, width = (round(side * max(photo.shape) / 640) for side in _CROP_PX)
+    height, width = (round(side * max(photo.shape) / 640) for side in SIZE)
     top, left = rng.integers(photo.shape[0] - height + 1), rng.integers(photo.shape[1] - width + 1)
     return photo[top : top + height, left : left + width]
 
@@ -164,20 +163,20 @@ def _is_usable(scene: Scene) -> bool:
     camera = SimulatedCamera(scene)
     camera.turn_ring(camera.lens.position_for(scene.subject.dioptres) - camera.position)
     camera.clock.sleep(1)
-    return bool(estimator(_D700_PROFILE).estimate(camera.frame(), [_CROP_REGION]).usable[0])
+    return bool(estimator(_D700_PROFILE).estimate(camera.frame(), [REGION]).usable[0])
 
 
 def _sharpness(camera: SimulatedCamera, dioptres: float) -> float:
     pixels = 255 * srgb_from_linear(
         camera.clean_light(camera.lens.position_for(dioptres)).clip(0, 1)
     )
-    return log_sharpness(pixels[_CROP_REGION.pixels(*_CROP_PX)])
+    return log_sharpness(pixels[REGION.pixels(*SIZE)])
 
 
 @cache
 def _measured_d700() -> LensMeasurement:
-    texture = generated_scene(np.random.default_rng(0), *_CROP_PX, "leaves")
-    return measure(SimulatedCamera(photo_scene(texture, size=_CROP_PX)), _D700_PROFILE)
+    texture = generated_scene(np.random.default_rng(0), *SIZE, "leaves")
+    return measure(SimulatedCamera(photo_scene(texture, size=SIZE)), _D700_PROFILE)
 
 
 def measure(camera: SimulatedCamera, profile: str = "generic") -> LensMeasurement:
@@ -200,6 +199,4 @@ def _d700_trial(scene: Scene, position: int, number: int, homed: bool = True) ->
 
     motor = replace(_measured_d700().motor, position=position if homed else None)
     known = replace(_measured_d700(), motor=motor)
-    return Trial(
-        "simulated", f"crop {number}", make, _CROP_REGION, motor, motor, _D700_PROFILE, known
-    )
+    return Trial("simulated", f"crop {number}", make, REGION, motor, motor, _D700_PROFILE, known)

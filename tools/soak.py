@@ -33,10 +33,10 @@ from autofocus.simulation.settings import live_settings
 from autofocus.simulation.virtual.faults import Fault
 from autofocus.simulation.virtual.handle import VirtualBody
 from tools.daemons import ServedDaemon, served
+from tools.simulated_truth import SIZE
 
 FRAMES, REQUESTS, FAULTS, CLIENTS = 100_000, 2_000, 200, 8
 _TIMEOUT_S = 3.0
-_FRAME_SIZE = (192, 256)
 _FLAT_MB = 5.0
 
 
@@ -126,7 +126,7 @@ def _is_streaming(frames: float, status: dict[str, dict[str, int]]) -> bool:
 
 def soak(*, share: float = 1.0, seed: int = 0) -> int:
     """`share` scales the frames, requests and faults together. Exits with 1 on any failure."""
-    picture = generated_scene(np.random.default_rng(seed), *_FRAME_SIZE, "leaves")
+    picture = generated_scene(np.random.default_rng(seed), *SIZE, "leaves")
     # A quicker body than the D700, so that the frames take less time.
     settings = replace(
         live_settings(), frames_per_second=100, latency_s=0.025, steps_per_second=36_000
@@ -134,7 +134,7 @@ def soak(*, share: float = 1.0, seed: int = 0) -> int:
     began_s = time.monotonic()
     with ExitStack() as stack:
         home = Path(stack.enter_context(TemporaryDirectory()))
-        body = stack.enter_context(VirtualBody(photo_scene(picture, 1, size=_FRAME_SIZE), settings))
+        body = stack.enter_context(VirtualBody(photo_scene(picture, 1, size=SIZE), settings))
         (home / "soak.yaml").write_text("format_version: 1\nmax_fps: 1000\n")
         options = ("--camera", body.port, "--config", str(home / "soak.yaml"))
         daemon = stack.enter_context(served(home, *options))

@@ -12,7 +12,7 @@ from autofocus.optics.textures import generated_scene
 from autofocus.simulation.camera import SimulatedCamera
 from autofocus.simulation.scene import photo_scene
 from autofocus.simulation.settings import SimulationSettings
-from tools.continuous_scenarios import SIZE, true_measurement
+from tools.simulated_truth import SIZE, true_measurement
 
 
 @cache

@@ -19,8 +19,9 @@ from autofocus.simulation.settings import IN_FOCUS_DIOPTRES
 from tests.control.lens_rigs import SIZE, after_looks, measured_focuser, simulated, texture
 from tools import continuous_scenarios as scenarios
 from tools.bench_continuous import play_sweep
-from tools.continuous_scenarios import REGION, ours, play
+from tools.continuous_scenarios import ours, play
 from tools.labelled_sweeps import load_sweeps
+from tools.simulated_truth import REGION
 
 FOLLOWED_DIOPTRES = 0.067
 

@@ -4,7 +4,7 @@ from autofocus.control.keyframe import NOTICEABLE_PX, Keyframe
 from autofocus.estimation.frames import as_pixels
 from autofocus.simulation.scene import photo_scene
 from tests.control.lens_rigs import SIZE, simulated, texture
-from tools.continuous_scenarios import REGION
+from tools.simulated_truth import REGION
 
 
 @pytest.fixture

@@ -18,8 +18,8 @@ from autofocus.simulation.scene import photo_layer, photo_scene
 from autofocus.simulation.settings import IN_FOCUS_DIOPTRES
 from tests.control.lens_rigs import SIZE, after_looks, measured_focuser, simulated, texture
 from tools.bench_stack import real
-from tools.continuous_scenarios import true_measurement
 from tools.labelled_sweeps import load_sweeps
+from tools.simulated_truth import true_measurement
 
 
 @pytest.fixture
