@@ -25,6 +25,7 @@ _ALLOWED: dict[type, str] = {
     inspect.StrType: "text",
 }
 _BOUNDS = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
+_DECIMAL_COMMA_IN_BRACKETS = re.compile(rb"[\[{](?:[^\[\]{}]*? )??(-?\d{1,2},\d+)(?:[,;] | *[\]}])")
 _NULLS = ("", "~", "null", "Null", "NULL")
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -35,30 +36,41 @@ class _Fault(Exception):
 
 def read_struct(path: Path, kind: type[S], error: type[BadInput] = BadInput, version: int = 1) -> S:
     """The file must state `format_version: <version>`. Fields marked `DERIVED` are not keys."""
+    data = b""
     try:
-        struct: S = _section(_without_version(_parse(path), version), inspect.type_info(kind), "")
+        data = _read(path)
+        struct: S = _section(_without_version(_parse(data), version), inspect.type_info(kind), "")
     except _Fault as fault:
-        raise error(f"{path}: {fault}") from None
+        message = f"{path}: {fault}"
+        if split := _DECIMAL_COMMA_IN_BRACKETS.search(data):
+            message += f" In brackets {split[1].decode()} is two values: write a decimal point."
+        raise error(message) from None
     return struct
 
 
-def _parse(path: Path) -> yaml.Node | None:
-    # Nodes leave every scalar as text, for the schema to type. YAML's own guesses would make
-    # 1e-3 a string, 050 octal and a lens called 1:2.8 a number, and would hide a repeated key.
+def _read(path: Path) -> bytes:
     try:
         with path.open("rb") as stream:
             data = stream.read(LARGEST_BYTES + 1)
-        if len(data) > LARGEST_BYTES:
-            raise _Fault(f"is over {LARGEST_BYTES:,} bytes. Is this the right file?")
-        node: yaml.Node | None = yaml.compose(data, yaml.SafeLoader)
     except OSError as error:
         raise _Fault(f"cannot be read: {error.strerror}.") from None
+    if len(data) > LARGEST_BYTES:
+        raise _Fault(f"is over {LARGEST_BYTES:,} bytes. Is this the right file?")
+    return data
+
+
+def _parse(data: bytes) -> yaml.Node | None:
+    # Nodes leave every scalar as text, for the schema to type. YAML's own guesses would make
+    # 1e-3 a string, 050 octal and a lens called 1:2.8 a number, and would hide a repeated key.
+    try:
+        node: yaml.Node | None = yaml.compose(data, yaml.SafeLoader)
     except yaml.reader.ReaderError as error:
         raise _Fault(f"is not UTF-8 text at byte {error.position}. Save it as UTF-8.") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        cause = ", ".join(filter(None, (error.context, error.problem)))
         raise _Fault(
-            f"line {line} is not valid YAML: {error.problem}. Use plain spaces, never tabs, "
+            f"line {line} is not valid YAML: {cause}. Use plain spaces, never tabs, "
             "and put text that holds a colon in quotes."
         ) from None
     except RecursionError:

@@ -7,6 +7,7 @@ import msgspec
 
 from autofocus.cli.output import JsonFlag, print_json, print_table, say, warn
 from autofocus.errors import BadProfile
+from autofocus.estimation.method import load_method
 from autofocus.profile.schema import Equipment, Profile
 from autofocus.profile.store import SHIPPED, is_trained, load_profile, profile_folders
 from autofocus.profile.writing import as_mapping, as_yaml
@@ -70,9 +71,20 @@ def _entry(name: str, folder: Path) -> dict[str, Any]:
 def _derived(profile: Profile) -> dict[str, Any]:
     return {
         "folder": str(profile.folder),
-        "trained": is_trained(profile),
+        "trained": _has_usable_filters(profile),
         "blur_px_per_dioptre": profile.blur_px_per_dioptre,
     }
+
+
+def _has_usable_filters(profile: Profile) -> bool:
+    if not is_trained(profile):
+        return False
+    try:
+        load_method("best", profile)
+    except BadProfile as error:
+        warn(str(error))
+        return False
+    return True
 
 
 def _describe(equipment: Equipment) -> str:

@@ -21,6 +21,8 @@ PROFILE_FILE = "profile.yaml"
 SHIPPED = (Path(__file__).parent / "shipped").resolve()
 _SAME_SETTING = 0.03
 """Cameras round focal lengths and apertures; a third of a stop is four times this."""
+_NOT_THE_MODEL = {"nikon", "dsc", "(ptp", "mode)"}
+"""One body is `D700` over USB, `NIKON D700` in EXIF and `Nikon DSC D700 (PTP mode)` in gphoto2."""
 
 _log = logging.getLogger(__name__)
 
@@ -151,10 +153,10 @@ def _agreement(wanted: Equipment, attached: Equipment) -> int:
 
 def same_setting(wanted: str | float, attached: str | float | None) -> bool:
     if isinstance(wanted, str) or not isinstance(attached, int | float):
-        return attached is not None and _words(str(wanted)) <= _words(str(attached))
+        words = _words(str(wanted))
+        return attached is not None and (words - _NOT_THE_MODEL or words) <= _words(str(attached))
     return math.isclose(wanted, attached, rel_tol=_SAME_SETTING)
 
 
 def _words(name: str) -> set[str]:
-    """`D700` must fit both gphoto2's `Nikon DSC D700 (PTP mode)` and EXIF's `NIKON D700`."""
     return set(name.casefold().split())

@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -139,6 +140,28 @@ def test_the_most_specific_trained_profile_is_picked():
     assert profile_for("Nikon Z6", "85mm f/1.8", 85, 4) == "body"
     assert profile_for("Nikon Z6", "85mm f/1.8", None, None) == "body"
     assert profile_for("Nikon D7000", "50mm", 50, 2.8) == "generic"
+
+
+@pytest.mark.parametrize("body", ["D700", "NIKON D700", "Nikon DSC D700 (PTP mode)"])
+def test_a_body_fits_under_each_of_its_names(body):
+    install("mine", Equipment(body, None, 85, 4))
+    assert profile_for("D700", "85mm f/1.8 id3", 85, 4) == "mine"
+    assert profile_for("D7000", "85mm f/1.8 id3", 85, 4) == "generic"
+
+
+def test_a_decimal_comma_in_brackets_is_named(load):
+    for lens in ("f_number: 2,8", "f_number: 2, spherical_um: [0,08, 0, 0,06]"):
+        with pytest.raises(BadProfile, match=r"In brackets (2,8|0,08) is two values"):
+            load(f"format_version: 1\nname: a\nlens: {{focal_length_mm: 50, {lens}}}")
+
+
+def test_stale_filters_are_not_listed_as_trained(capsys, tmp_path):
+    path = shutil.copytree(store.SHIPPED / "d700-sigma50", tmp_path / "mine") / "profile.yaml"
+    for f_number, trained in ("2.8", True), ("4", False):
+        path.write_text(path.read_text().replace("f_number: 2.8", f"f_number: {f_number}"))
+        assert main(["profiles", str(path), "--json"]) == 0
+        out, err = capsys.readouterr()
+        assert (json.loads(out)["trained"], "Retrain" in err) == (trained, not trained)
 
 
 def test_the_command_lists_every_profile_and_names_a_broken_one(capsys):
