@@ -1,5 +1,6 @@
 """A profile that measurements are being added to."""
 
+import logging
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,6 +25,7 @@ from autofocus.profile.store import (
     SHIPPED,
     find_profile,
     load_profile,
+    same_setting,
     save_profile,
     user_folder,
 )
@@ -41,6 +43,8 @@ _MARGINS = 1.02
 """A raw file holds a few more rows and columns than the size that its maker states."""
 _FROM_FILE = "published: the files' metadata"
 
+_log = logging.getLogger(__name__)
+
 
 @dataclass
 class Draft:
@@ -48,6 +52,7 @@ class Draft:
 
     folder: Path | None = None
     values: dict[str, Any] = field(default_factory=lambda: {"name": "unsaved"})
+    is_continued: bool = False
 
     @classmethod
     def open(cls, target: str | None, base: str | None) -> "Draft":
@@ -55,8 +60,15 @@ class Draft:
         folder = _folder_of(target) if target is not None else None
         if folder:
             check_writable(folder)
-        source = base or (folder if folder and (folder / PROFILE_FILE).exists() else None)
-        draft = cls(folder)
+        existing = folder if folder and (folder / PROFILE_FILE).exists() else None
+        if base and existing:
+            _log.warning(
+                "--base starts %s afresh, without its earlier measurements. Leave it out to add "
+                "to them.",
+                target,
+            )
+        source = base or existing
+        draft = cls(folder, is_continued=not base)
         if source:
             start = msgspec.structs.replace(load_profile(source), folder=None)
             draft.values = msgspec.to_builtins(start)
@@ -102,7 +114,7 @@ class Draft:
         ):
             self.offer(f"sensor.{key}_px", given, side)
         if picture and picture.metadata.camera:
-            self.set("made_for.body", picture.metadata.camera)
+            self._made_for("body", picture.metadata.camera)
 
     def sensor(self) -> Sensor:
         self._require("sensor")
@@ -136,7 +148,7 @@ class Draft:
         self.set("sensor.pixel_blur_px", round(found.pixel_blur_px, 2), source)
         self.values["sign_known"] = found.tells_sign
         for name in ("focal_length_mm", "f_number"):
-            self.set(f"made_for.{name}", self.get(f"lens.{name}"))
+            self._made_for(name, self.get(f"lens.{name}"))
 
     def finish(self) -> Profile:
         """Check every value, and write the profile."""
@@ -144,6 +156,16 @@ class Draft:
         if self.values.get("input") != "raw" and not self.values.get("live_view"):
             self.values["live_view"] = msgspec.to_builtins(LiveView())
         return save_profile(_checked(self.values, Profile), self.folder)
+
+    def _made_for(self, name: str, value: str | float) -> None:
+        before = self.get(f"made_for.{name}")
+        if before and self.is_continued and not same_setting(before, value):
+            _log.warning(
+                "The profile's made_for.%s changes from %s to %s, though its other values stay. "
+                "Give each camera, lens and aperture a profile of its own.",
+                *(name, before, value),
+            )
+        self.set(f"made_for.{name}", value)
 
     def _measured(
         self, key: str, values: ArrayLike | None, source: str, errors: ArrayLike | None = None

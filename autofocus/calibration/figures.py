@@ -21,10 +21,14 @@ if TYPE_CHECKING:
 def noise_figure(fits: Sequence[NoiseFit]) -> Figure:
     figure = new_figure(11, 3.8)
     for axes, fit in zip(figure.subplots(1, 3, sharey=True), fits, strict=True):
-        line = np.array([0, fit.means.max()])
+        line = np.linspace(0, fit.means.max())
         equation = f"({fit.alpha:.3f} ± {fit.alpha_error:.3f}) mean + {fit.variance:.0f}"
         axes.plot(fit.means, fit.variances, "o", color=CHANNEL_COLOURS[fit.channel], label="flats")
-        axes.plot(line, fit.alpha * line + fit.variance, "k", linewidth=1, label=equation)
+        noise = fit.alpha * line + fit.variance
+        axes.plot(line, noise, "k", linewidth=1, label=equation)
+        if fit.gain_spread:
+            label = f"with gains that differ by {fit.gain_spread:.2%}"
+            axes.plot(line, noise + (fit.gain_spread * line) ** 2, "k:", linewidth=1, label=label)
         axes.set(title=fit.channel, xlabel="Mean (16-bit counts)", ylabel="Variance")
         axes.label_outer()
         axes.legend(loc="upper left")

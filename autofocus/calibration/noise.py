@@ -9,7 +9,7 @@ from scipy.optimize import nnls
 
 from autofocus.arrays import Array
 from autofocus.calibration.shots import Shot, Unusable, alike
-from autofocus.optics.sensor import CHANNELS
+from autofocus.optics.sensor import CHANNELS, FULL_SCALE
 
 FEWEST_EXPOSURES = 4
 _MIDDLE = 0.5
@@ -18,19 +18,26 @@ _DISTINCT_RATIO = 1.1
 _OUTLIER_SIGMAS = 6
 _LIGHTING_SITES = 25
 _TEXTURE_RATIO = 1.2
+_WORST_MISFIT = 0.1
+_WORST_BLACK = 0.002 * FULL_SCALE
 _KERNEL_GAIN = 2
 """The variance of white noise of variance 1 after the (1, -1) kernel: the paper's correction."""
 
 
 @dataclass(frozen=True)
 class NoiseFit:
-    """Equation 3 for one channel, in 16-bit counts, with standard errors and the points fitted."""
+    """Equation 3 for one channel, in 16-bit counts, with standard errors and the points fitted.
+
+    `gain_spread` is how much the photosites' gains differ, as a share. It adds its square times
+    the mean's to the variance.
+    """
 
     channel: str
     alpha: float
     alpha_error: float
     variance: float
     variance_error: float
+    gain_spread: float
     means: Array
     variances: Array
 
@@ -78,7 +85,7 @@ def _noise_variance(counts: Array, gap: int) -> float:
 
 def _fit(channel: str, means: Array, variances: Array, pixels: Array) -> NoiseFit:
     """Weighted least squares, since a variance's error is in proportion to it."""
-    exposures = len(np.unique(np.rint(np.log(means) / np.log(_DISTINCT_RATIO))))
+    exposures = _count_levels(means)
     if exposures < FEWEST_EXPOSURES or means.max() < _LEAST_RANGE * means.min():
         raise Unusable(
             f"Too few exposures: the flats have {exposures} different levels. Shoot at least "
@@ -86,13 +93,41 @@ def _fit(channel: str, means: Array, variances: Array, pixels: Array) -> NoiseFi
         )
     # Neighbouring differences share pixels, which makes the usual 2 / n into 2.5 / n.
     errors = variances * np.sqrt(2.5 / pixels)
-    design = np.column_stack([means, np.ones_like(means)]) / errors[:, None]
-    (alpha, variance), misfit = nnls(design, variances / errors)
-    scatter = max(1.0, misfit**2 / (len(means) - 2))
-    alpha_error, variance_error = np.sqrt(scatter * np.diag(np.linalg.inv(design.T @ design)))
-    if alpha < 3 * alpha_error:
+    design = np.vander(means / FULL_SCALE, 3, increasing=True) / errors[:, None]
+    targets = variances / errors
+    terms, doubts = _solve(design, targets)
+    # A third term costs alpha precision, so it stays only where the flats show one.
+    if terms[2] < 3 * doubts[2]:
+        design = design[:, :2]
+        terms, doubts = _solve(design, targets)
+    misfits = np.abs(design @ terms - targets)
+    if terms[1] < 3 * doubts[1] or np.any(misfits > _WORST_MISFIT * targets + 4):
         raise Unusable(
-            f"The noise in {channel} does not grow with the light, so the flats are not linear. "
-            "Give raw files, or TIFFs with no tone curve."
+            f"The noise in {channel} does not grow in step with the light, so the flats are not "
+            "linear. Give raw files at one ISO, or TIFFs with no tone curve."
         )
-    return NoiseFit(channel, alpha, alpha_error, variance, variance_error, means, variances)
+    silent_at = -FULL_SCALE * (terms[0] + 3 * doubts[0]) / terms[1]
+    if silent_at > _WORST_BLACK:
+        raise Unusable(
+            f"The noise in {channel} would vanish at {silent_at / FULL_SCALE:.1%} of full scale, "
+            "so black is higher than stated. Give a TIFF's black level with --black."
+        )
+    variance, alpha, *pattern = nnls(design, targets)[0]
+    spread = np.sqrt(sum(pattern)) / FULL_SCALE
+    alpha, alpha_error = alpha / FULL_SCALE, doubts[1] / FULL_SCALE
+    return NoiseFit(channel, alpha, alpha_error, variance, doubts[0], spread, means, variances)
+
+
+def _count_levels(means: Array) -> int:
+    levels = [means.min()]
+    for mean in np.sort(means):
+        if mean > _DISTINCT_RATIO * levels[-1]:
+            levels.append(mean)
+    return len(levels)
+
+
+def _solve(design: Array, targets: Array) -> tuple[Array, Array]:
+    """The terms and their standard errors."""
+    terms = np.linalg.lstsq(design, targets)[0]
+    scatter = max(1.0, np.sum((design @ terms - targets) ** 2) / (len(targets) - len(terms)))
+    return terms, np.sqrt(scatter * np.diag(np.linalg.inv(design.T @ design)))

@@ -9,13 +9,15 @@ import numpy as np
 
 from autofocus.arrays import Array
 from autofocus.errors import BadInput
-from autofocus.imagefiles.picture import Picture
+from autofocus.imagefiles.picture import Picture, upright
 from autofocus.imagefiles.reader import read_picture
 from autofocus.optics.sensor import CHANNELS, FULL_SCALE
 
 _SMALLEST_SIDE_PX = 64
 _CLIPPED_SHARE = 0.002
 _GREENS_MAY_DIFFER = 0.05
+_WHITE_MARGIN = 1.2
+"""Sensors stay linear to a little below their highest value, and white is often set there."""
 _SETTING_NAMES = {"iso": "ISO", "focal_length_mm": "focal length", "f_number": "f-number"}
 
 
@@ -34,17 +36,17 @@ class TiffLevels:
     black
         A TIFF's value for no light.
     white
-        A TIFF's value at saturation.
+        A TIFF's value at saturation, such as 16383 for 14-bit counts in a 16-bit file.
     bayer
         A grey TIFF's colour filters. A monochrome sensor gives three equal results with any.
     """
 
     black: float = 0
-    white: float = FULL_SCALE
+    white: float | None = None
     bayer: Literal["RGGB", "BGGR", "GRBG", "GBRG"] = "RGGB"
 
     def __post_init__(self) -> None:
-        if not 0 <= self.black < self.white <= FULL_SCALE:
+        if not 0 <= self.black < (FULL_SCALE if self.white is None else self.white) <= FULL_SCALE:
             raise BadInput(f"--black and --white must lie in that order from 0 to {FULL_SCALE}.")
 
 
@@ -115,11 +117,12 @@ def split_channels(path: Path, picture: Picture, levels: TiffLevels) -> Shot:
     if min(picture.pixels.shape[:2]) < _SMALLEST_SIDE_PX:
         raise Unusable(f"{path}: it is under {_SMALLEST_SIDE_PX} pixels. Give the whole picture.")
     levels = TiffLevels() if picture.is_mosaic else levels
-    counts = picture.pixels.astype(np.float32)
-    counts -= levels.black
-    counts *= FULL_SCALE / (levels.white - levels.black)
+    counts = _counts(path, picture, levels)
     if counts.ndim == 3:
         return Shot(path, picture, tuple([Plane(counts[..., each], 0, 0, 1)] for each in range(3)))
+    if not picture.is_mosaic:  # --bayer is the order as stored, however the camera was held
+        turn = picture.metadata.orientation
+        counts = upright(counts, {6: 8, 8: 6}.get(turn, turn))
     planes = [Plane(counts[row::2, column::2], row, column, 2) for row, column in np.ndindex(2, 2)]
     channels = tuple(
         [plane for plane, letter in zip(planes, levels.bayer, strict=True) if letter == colour]
@@ -130,3 +133,21 @@ def split_channels(path: Path, picture: Picture, levels: TiffLevels) -> Shot:
     if abs(first - second) > _GREENS_MAY_DIFFER * max(first, second, FULL_SCALE / 100):
         raise shot.unusable(f"its mosaic is not {levels.bayer}. Give its order with --bayer.")
     return shot
+
+
+def _counts(path: Path, picture: Picture, levels: TiffLevels) -> Array:
+    """Black at 0 and white at full scale. `levels` are in the file's own values."""
+    if picture.file_white is None or picture.file_white > FULL_SCALE:
+        raise Unusable(
+            f"{path}: its kind of numbers has no known white. Save it as an unsigned 16-bit TIFF."
+        )
+    counts = picture.pixels * np.float32(picture.file_white / FULL_SCALE)
+    white = levels.white or picture.file_white
+    if counts.max() > _WHITE_MARGIN * white or levels.black >= white:
+        raise Unusable(
+            f"{path}: its values run from {counts.min():.5g} to {counts.max():.5g}, which does not "
+            f"suit black at {levels.black:g} and white at {white:g}. Check --black and --white."
+        )
+    counts -= levels.black
+    counts *= FULL_SCALE / (white - levels.black)
+    return counts

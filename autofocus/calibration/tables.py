@@ -35,10 +35,14 @@ class Table:
     columns: dict[str, list[str]]
     lines: list[int]
 
+    def require(self, *names: str) -> None:
+        for name in names:
+            if name not in self.columns:
+                raise Unusable(f"{self.path} has no column headed {name}. Add one.")
+
     def numbers(self, name: str) -> Array:
         """Fractions such as 1/60 are numbers too."""
-        if name not in self.columns:
-            raise Unusable(f"{self.path} has no column headed {name}. Add one.")
+        self.require(name)
         decimal_comma = self._has_decimal_commas()
         values = []
         for line, cell in zip(self.lines, self.columns[name], strict=True):

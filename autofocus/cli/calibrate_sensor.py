@@ -13,9 +13,12 @@ from autofocus.calibration.spectral import (
 )
 from autofocus.calibration.tables import Table, read_table
 from autofocus.cli.measuring import Measuring, Options
+from autofocus.cli.output import warn
 from autofocus.optics.sensor import CHANNELS
 
 _DEFAULTS = Options()
+_STRAY_LIGHT = 0.02
+"""Every colour filter is all but blind somewhere in the visible."""
 
 
 def noise(*flats: Path, options: Options = _DEFAULTS) -> None:
@@ -31,7 +34,7 @@ def noise(*flats: Path, options: Options = _DEFAULTS) -> None:
     run = Measuring("noise", options)
     fits = measure_noise(run.shots(flats))
     run.draft.add_noise(fits)
-    keys = ("channel", "alpha", "alpha_error", "variance", "variance_error")
+    keys = ("channel", "alpha", "alpha_error", "variance", "variance_error", "gain_spread")
     rows = [{key: getattr(fit, key) for key in keys} for fit in fits]
     run.report({"channels": rows}, lambda: noise_figure(fits))
 
@@ -67,7 +70,14 @@ def spectral(table: Path, /, *shots: Path, options: Options = _DEFAULTS) -> None
 def _sensitivities(run: Measuring, path: Path, shots: list[Path]) -> Sensitivities:
     table = None if path.suffix.lower() == ".json" else read_table(path)
     if table and not table.columns.keys() & CHANNELS:
-        return measure_sensitivities(table, run.shots(_one_file_a_row(table, shots)))
+        table.require("radiance", "exposure")
+        found = measure_sensitivities(table, run.shots(_one_file_a_row(table, shots)))
+        if found.curves.min() > _STRAY_LIGHT:
+            warn(
+                f"No curve falls below {found.curves.min():.0%} of the peak. "
+                "Check for stray light, and give a TIFF's black level with --black."
+            )
+        return found
     if shots:
         raise Unusable(f"{path} holds finished curves, so it takes no shots. Leave them out.")
     return curves_from_table(table) if table else curves_from_rawtoaces(path)

@@ -1,5 +1,6 @@
 """JPEG, PNG, WebP and TIFF files, at their full bit depth."""
 
+from dataclasses import replace
 from typing import BinaryIO
 
 import imagecodecs
@@ -42,9 +43,10 @@ def read_tiff(page: tifffile.TiffPage, metadata: Metadata) -> Picture:
     pixels = page.asarray()
     if page.axes == "SYX":
         pixels = np.moveaxis(pixels, 0, -1)
+    white = 1 if pixels.dtype.kind == "f" and pixels.max() < 2 else None
     if pixels.dtype.kind in "bu" and page.photometric != tifffile.PHOTOMETRIC.PALETTE:
-        pixels = _full_scale(pixels, page.bitspersample)
-    return _picture(_tiff_colours(page, pixels), metadata)
+        pixels, white = _full_scale(pixels, page.bitspersample), 2**page.bitspersample - 1
+    return replace(_picture(_tiff_colours(page, pixels), metadata), file_white=white)
 
 
 def _tiff_colours(page: tifffile.TiffPage, pixels: Array) -> Array:

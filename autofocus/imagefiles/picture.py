@@ -23,12 +23,14 @@ class Picture:
 
     A mosaic is linear RGGB, with black at 0 and the sensor's white level at 65535.
     `transparent` marks pixels that are not fully opaque, and is None if there are none.
+    `file_white` is the value in a TIFF that became 65535, and None if that had to be guessed.
     """
 
     pixels: Array
     metadata: Metadata
     is_mosaic: bool = False
     transparent: Array | None = None
+    file_white: int | None = 65535
 
     @property
     def pixel_pitch_um(self) -> float | None:

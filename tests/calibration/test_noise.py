@@ -111,3 +111,49 @@ def test_without_matplotlib_the_extra_is_named_and_the_measurement_kept(flats, m
     assert calibrate("noise", *flats, "--profile", "mine")["plot"] is None
     assert "autofocus[plots]" in capsys.readouterr().err
     assert "mine" in profile_folders()
+
+
+def test_photosites_of_unequal_gain_do_not_raise_alpha(tmp_path):
+    rng = np.random.default_rng(1)
+    gains = rng.normal(1, 0.007, (512, 512, 1)) * np.ones(3)
+    paths = [
+        write_dng(tmp_path / f"{level}.dng", expose(level * gains, SENSOR, rng))
+        for level in np.geomspace(0.005, 0.8, 8)
+    ]
+    channels = calibrate("noise", *paths, "--plot", tmp_path / "fit.png")["channels"]
+    assert column(channels, "alpha") == pytest.approx(SENSOR.noise_alpha, rel=0.04)
+    assert column(channels, "gain_spread") == pytest.approx([0.007] * 3, rel=0.05)
+
+
+def tiffs(folder, black, white, kind=np.uint16, **options):
+    for index, mosaic in enumerate(MOSAICS):
+        counts = np.rint(black + mosaic * ((white - black) / 65535)).astype(kind)
+        tifffile.imwrite(folder / f"{index}.tif", counts, **options)
+    return sorted(folder.glob("*.tif"))
+
+
+@pytest.mark.parametrize("orientation", [1, 3, 6, 8])
+def test_a_12_bit_tiffs_levels_and_order_are_as_stored(orientation, tmp_path):
+    tags = [("Orientation", "H", 1, orientation)]
+    paths = tiffs(tmp_path, 200, 4095, bitspersample=12, extratags=tags)
+    channels = calibrate("noise", *paths, "--black", 200)["channels"]
+    assert column(channels, "alpha") == pytest.approx(SENSOR.noise_alpha, rel=0.03)
+
+
+def test_levels_that_the_files_contradict_are_refused(tmp_path):
+    paths = tiffs(tmp_path, 2048, 65535)
+    assert "black is higher than stated" in calibrate("noise", *paths, status=2)
+    assert "does not suit" in calibrate("noise", *paths, "--white", 16383, status=2)
+    assert "no known white" in calibrate("noise", *tiffs(tmp_path, 0, 4095, np.int16), status=2)
+
+
+def test_a_profile_does_not_quietly_lose_its_measurements_or_its_camera(flats, caplog):
+    start = ("noise", *flats, "--profile", "mine", "--base", "d700-sigma50")
+    calibrate(*start)
+    assert not caplog.text
+    calibrate(*start)
+    assert "afresh" in caplog.text
+    path = profile_folders()["mine"] / "profile.yaml"
+    path.write_text(path.read_text().replace("Simulated Body", "D750"))
+    calibrate("noise", *flats, "--profile", "mine")
+    assert "from D750 to Simulated Body" in caplog.text

@@ -21,12 +21,12 @@ def curves(result):
     return np.transpose([column(result["sensitivities"], key) for key in ("red", "green", "blue")])
 
 
-def shoot(folder, gain=10):
+def shoot(folder, gain=10, stray=0):
     """A lamp that is brighter in the red, at two shutter speeds."""
     rng, lines = np.random.default_rng(0), ["File,Wavelength (nm),Radiance (W/sr/m2),Exposure (s)"]
     for nm, response in zip(WAVELENGTHS_NM, TRUE, strict=True):
         radiance, speed = nm / 500, 15 if nm < 550 else 30
-        flat = flat_shot(D700, gain * response * radiance / speed, rng, 128)
+        flat = flat_shot(D700, gain * response * radiance / speed + stray, rng, 128)
         write_dng(folder / f"{nm}.dng", flat, pitch_um=8.46)
         lines.append(f"{nm}.dng,{nm},{radiance},1/{speed}")
     (folder / "shots.csv").write_text("\n".join(lines))
@@ -38,6 +38,12 @@ def test_monochromatic_shots_give_the_sensitivities(tmp_path):
     assert curves(result) == pytest.approx(TRUE, abs=0.002)
     assert 0 < max(column(result["sensitivities"], "error")) < 0.002
     assert load_profile("mine").sensor.green == pytest.approx(TRUE[:, 1], abs=0.002)
+
+
+@pytest.mark.parametrize("stray", [0, 0.05])
+def test_stray_light_gets_a_warning(stray, tmp_path, capsys):
+    calibrate("spectral", shoot(tmp_path, stray=stray))
+    assert ("stray light" in capsys.readouterr().err) == bool(stray)
 
 
 def test_shots_may_be_listed_on_the_command_line(tmp_path):
@@ -107,6 +113,7 @@ def test_csv_as_people_save_it_reads_like_a_clean_one(text, tmp_path):
         (CURVES.partition("\n")[2], "no header row"),
         (CURVES[:100], "curves.csv"),
         ("wavelength,radiance,exposure\n", "too few wavelengths"),
+        ("wavelength,aperture\n400,2.8\n", "no column headed radiance"),
     ],
     ids=lambda text: text[-12:],
 )

@@ -153,3 +153,19 @@ def test_missing_or_clashing_settings_are_refused(save):
     in_millimetres = ["--defocus", "-0,4", "--pixel-pitch", 0.00846]
     assert "micrometres" in calibrate("star", first, *in_millimetres, status=2)
     assert "two folders" in calibrate("star", first, "--defocus=1", "--profile=50 f/2", status=2)
+
+
+def test_a_sinusoidal_star_does_not_pass_for_spherical_aberration(save):
+    class Sinusoidal(StarChart):
+        def reflectance(self):
+            y, x = np.mgrid[-400:400, -400:400] + 0.5
+            wave = np.sin(36 * np.arctan2(y, x)) * (np.hypot(x, y) < 380)
+            return np.float32(0.3 + 0.25 * wave)
+
+    shot = save(shoot(-0.2, Sinusoidal()))
+    assert "sinusoidal" in calibrate("star", shot, "--defocus", -0.2, status=2)
+
+
+def test_the_defocus_advised_for_a_fast_lens_leaves_spokes_to_see(save):
+    shot = save(shoot(-0.01, lens=Lens(50, 2)), f_number=2)
+    assert "about 0.17 dioptres" in calibrate("star", shot, "--defocus", -0.02, status=2)

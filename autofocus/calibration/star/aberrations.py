@@ -17,6 +17,7 @@ from autofocus.optics.sensor import CHANNELS
 REFERENCE_NM = 550
 _LEAST_BLUR_PX = 4
 _AMPLE_BLUR_PX = 12
+_ADVISED_BLUR_PX = (15, 25)
 _WORST_ERROR_DIOPTRES = 0.002
 """Of one channel, so that the difference of two is trusted."""
 _TRUSTED_DIOPTRES = 0.003
@@ -115,10 +116,23 @@ def combine(readings: Sequence[Reading]) -> Aberrations:
     )
 
 
+def _has_soft_spokes(fit: OtfFit) -> bool:
+    """Whether the higher harmonics are clearly under half of what the fundamental promises."""
+    higher = fit.points.harmonics > 1
+    promised, seen = np.array([fit.curve, fit.points.values])[:, higher] / fit.points.errors[higher]
+    return bool(promised @ (promised / 2 - seen) > 5 * np.linalg.norm(promised))
+
+
 def _refuse_poor_fit(shot: Shot, fit: OtfFit, setup: Setup) -> None:
+    if _has_soft_spokes(fit):
+        raise shot.unusable(
+            "its spokes fade into each other, as a sinusoidal star's do. The fit needs hard edges: "
+            "`autofocus calibrate star --target star.pdf` makes such a star."
+        )
     least_px = _AMPLE_BLUR_PX if fit.defocus_error > _WORST_ERROR_DIOPTRES else _LEAST_BLUR_PX
     if abs(fit.defocus_dioptres) * setup.blur_px_per_dioptre < least_px:
-        advised = max(0.5, 1.2 * _AMPLE_BLUR_PX / setup.blur_px_per_dioptre)
+        # Half a dioptre would wipe out the spokes behind a long or fast lens.
+        advised = np.clip(0.5, *np.divide(_ADVISED_BLUR_PX, setup.blur_px_per_dioptre))
         raise shot.unusable(
             "the star is too near focus to tell defocus from aberration. Shoot it about "
             f"{advised:.2g} dioptres out of focus."
