@@ -28,9 +28,9 @@ def doctor(
 ) -> int:
     """Check the set-up, then measure the attached camera and write a report on it.
 
-    Point the camera at something still and detailed, in mode A or M, with the lens on AF. It takes
-    about a minute, moves the lens, and fires no shutter. The report holds no pictures or serial
-    numbers.
+    Turn the camera off and on, and point it at something still and detailed, in mode A or M, with
+    the lens on AF. It takes about a minute, moves the lens, and fires no shutter. The report holds
+    no pictures or serial numbers.
 
     Example: `autofocus doctor`, or with no camera at hand, `autofocus doctor --camera virtual`
 
