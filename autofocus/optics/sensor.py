@@ -43,6 +43,8 @@ class Sensor(Figures, frozen=True):
     blue: tuple[NonNegative, ...] = (1.0, 0.0, 0.0)
 
     def __post_init__(self) -> None:
+        if not 0.1 <= self.pixel_pitch_um <= 1000:
+            raise ValueError("pixel_pitch_um must be in micrometres, from 0.1 to 1000")
         check_spectrum(self.wavelengths_nm, red=self.red, green=self.green, blue=self.blue)
         if not (any(self.red) and any(self.green) and any(self.blue)):
             raise ValueError("red, green and blue must each be above 0 at some wavelength")

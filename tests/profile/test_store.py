@@ -77,6 +77,7 @@ def test_yaml_as_people_type_it_reads_like_clean_yaml(load, clean, typed):
         ("2.8", "0", "lens.f_number must be a number at least 0.5 and at most 128, not '0'"),
         ("2.8", "nan", "lens.f_number must be a number"),
         ("4256", "4,256", "sensor.width_px must be a whole number"),
+        ("8.46", "0.00846", "pixel_pitch_um must be in micrometres"),
         ("0.001, 0,", "0,001, 0,", "each need 3 values"),
         ("name: mine", "name: mine\nname: yours", "name is given twice"),
         ("name: mine", "name: mine\nfolder: /", "folder is not a known key"),
