@@ -15,7 +15,7 @@ import gphoto2 as gp
 from autofocus.errors import BadInput, CameraError, NoCamera
 
 D700_MODEL = "Nikon DSC D700 (PTP mode)"
-PLUG_IN = "Plug it in, turn it on, and check the set-up with `autofocus doctor`."
+PLUG_IN = "Plug it in and turn it on. `autofocus doctor` lists any faults of the set-up."
 _NO_DRIVER = (
     "libgphoto2 cannot load its port driver ({}). Run `pip install --force-reinstall gphoto2`."
 )
