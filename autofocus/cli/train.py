@@ -9,7 +9,7 @@ from typing import Annotated
 from cyclopts import Parameter
 from threadpoolctl import threadpool_limits
 
-from autofocus.cli.output import JsonFlag, print_fields, print_json, progress
+from autofocus.cli.output import JsonFlag, print_fields, print_json, progress, warn
 from autofocus.errors import BadInput
 from autofocus.files import check_writable
 from autofocus.profile.schema import Profile
@@ -71,7 +71,8 @@ def train(
     with threadpool_limits(1):
         if sweeps:
             with progress("Learning from sweeps", len(sweeps) + 1) as advance:
-                result = asdict(train_from_sweeps(source, sweeps, output, reverse, seed, advance))
+                report = train_from_sweeps(source, sweeps, output, reverse, seed, advance, warn)
+            result = asdict(report)
         else:
             count = DEFAULT_PATCHES if patches is None else patches
             result = _simulate(source, output, photos, count, seed)

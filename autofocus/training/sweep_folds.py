@@ -10,15 +10,33 @@ from autofocus.training.examples import Examples
 from autofocus.training.sweep_labels import LabelledSweep
 
 FOLDS = 3
+_SAME_SCENE = 0.95  # a correlation; different scenes reach 0.7
 
 
-def pooled(sweeps: Sequence[LabelledSweep]) -> LabelledSweep:
-    """Whole sweeps are left out in turn. With too few for that, thirds of the frame are."""
+def scene_numbers(sweeps: Sequence[LabelledSweep]) -> Array:
+    """Sweeps of one scene share a number. Both learnt from and left out, it vouches for any cue."""
+    numbers: list[int] = []
+    for sweep in sweeps:
+        alike = (n for n, other in zip(numbers, sweeps, strict=False) if _alike(sweep, other))
+        numbers.append(next(alike, len(set(numbers))))
+    return np.array(numbers)
+
+
+def _alike(one: LabelledSweep, other: LabelledSweep) -> bool:
+    same_size = len(one.look) == len(other.look)
+    return same_size and bool(np.corrcoef(one.look, other.look)[0, 1] > _SAME_SCENE)
+
+
+def pooled(sweeps: Sequence[LabelledSweep], numbers: Array) -> tuple[Examples, Array]:
+    """All the examples, and which are mirrored.
+
+    Whole scenes are left out in turn. With too few for that, thirds of the frame are.
+    """
     examples = Examples.joined([sweep.examples for sweep in sweeps])
-    if len(sweeps) >= FOLDS:
-        numbers = np.repeat(np.arange(len(sweeps)), [len(sweep.examples) for sweep in sweeps])
-        examples = replace(examples, scenes=numbers)
-    return LabelledSweep(examples, np.concatenate([sweep.mirrored for sweep in sweeps]))
+    if len(set(numbers)) >= FOLDS:
+        scenes = np.repeat(numbers, [len(sweep.examples) for sweep in sweeps])
+        examples = replace(examples, scenes=scenes)
+    return examples, np.concatenate([sweep.mirrored for sweep in sweeps])
 
 
 def left_out(examples: Examples, predict: Callable[[Examples, Examples], Array]) -> Array | None:

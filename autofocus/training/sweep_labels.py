@@ -1,11 +1,14 @@
 """Patches of a focus sweep, each labelled by how far it is from its own sharpest frame."""
 
+import filecmp
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from math import ceil, log, sqrt
 from pathlib import Path
 
 import numpy as np
+from msgspec import structs
 
 from autofocus.arrays import Array
 from autofocus.camera.sweep import frame_files
@@ -15,7 +18,9 @@ from autofocus.errors import BadInput
 from autofocus.estimation.estimator import BATCH, Estimator
 from autofocus.estimation.layout import PATCH_PX, grid_corners
 from autofocus.estimation.patches import Patches
+from autofocus.estimation.scale import frame_scale
 from autofocus.imagefiles.reader import read_picture
+from autofocus.profile.schema import Profile
 from autofocus.training.examples import Batch, Examples
 
 FEWEST_FRAMES = 5
@@ -35,17 +40,15 @@ class LabelledSweep:
     mirrored: Array
     """Which examples have a twin on the other side of focus. Only those may teach the sign:
     otherwise a scene near one end of the travel teaches that much blur means one side."""
+    look: Array
+    """Each site's sharpness at its best, which tells one scene from another."""
 
 
 def label_sweep(folder: Path, estimator: Estimator, *, reverse: bool = False) -> LabelledSweep:
     """The files run from near to far, unless `reverse`. `estimator` gives the blur its scale."""
-    files = frame_files(folder)[:: -1 if reverse else 1]
-    if not FEWEST_FRAMES <= len(files) <= MOST_FRAMES:
-        raise BadInput(
-            f"{folder} holds {len(files)} pictures. A sweep is {FEWEST_FRAMES} to {MOST_FRAMES} "
-            "frames of one still scene, in focus order."
-        )
+    files = _files(folder)[:: -1 if reverse else 1]
     first = next(_frames(files))
+    _check_scale(folder, estimator.profile, *first.shape[:2])
     corners = _sites(*first.shape[:2])
     sharpness, estimates = [], []
     for pixels in _frames(files):
@@ -55,10 +58,16 @@ def label_sweep(folder: Path, estimator: Estimator, *, reverse: bool = False) ->
         estimates.append(estimator.estimate(pixels))
     clear = _has_one_peak(np.array(sharpness))
     curve = blur_curve(np.arange(len(files)), estimates, len(files) - 1)
-    if not (clear.any() and curve):
+    if not clear.any():
         raise BadInput(
             f"Nothing in {folder} passes through focus. A sweep needs a still, textured scene that "
-            "is blurred at first, then sharp, then blurred again, with its files in that order."
+            "is clearly blurred at first, then sharp, then blurred again, with its files in that "
+            "order."
+        )
+    if not curve:
+        raise BadInput(
+            f"{folder} passes through focus, but too little of it shows 2 to 16 pixels of blur. "
+            "Use finer steps, a longer sweep, or a scene with more texture."
         )
     blur_px, mirrored = _labels(np.array(sharpness)[:, clear], curve)
     thirds = 3 * corners[clear, 1] // (first.shape[1] - PATCH_PX + 1)
@@ -69,21 +78,52 @@ def label_sweep(folder: Path, estimator: Estimator, *, reverse: bool = False) ->
         for pixels, blurs in zip(_frames(files), blur_px, strict=True)
         for rows in np.array_split(np.arange(len(thirds)), ceil(len(thirds) / BATCH))
     )
-    return LabelledSweep(Examples.of(batches, signed=True), mirrored.ravel() & (first.ndim == 3))
+    mirrored &= first.ndim == 3
+    examples = Examples.of(batches, signed=True)
+    return LabelledSweep(examples, mirrored.ravel(), np.max(sharpness, axis=0))
+
+
+def _files(folder: Path) -> list[Path]:
+    """Less any repeats, which would be taken for steps of the lens."""
+    listed = frame_files(folder)
+    files = listed[:1] + [b for a, b in pairwise(listed) if not filecmp.cmp(a, b, shallow=False)]
+    if not FEWEST_FRAMES <= len(files) <= MOST_FRAMES:
+        raise BadInput(
+            f"{folder} holds {len(files)} pictures, not counting repeats. A sweep is "
+            f"{FEWEST_FRAMES} to {MOST_FRAMES} frames of one still scene, in focus order."
+        )
+    return files
 
 
 def _frames(files: Sequence[Path]) -> Iterator[Array]:
     """One in memory at a time."""
-    shape = None
+    expected = None
     for path in files:
         picture = read_picture(path)
-        shape = shape or picture.pixels.shape
-        if picture.is_mosaic or picture.pixels.shape != shape:
-            raise BadInput(
-                f"{path} is a raw file, or differs from {files[0].name} in size or colour. "
-                "A sweep's folder must hold its Live View frames and nothing else."
-            )
-        yield picture.pixels
+        height_px, width_px = picture.pixels.shape[:2]
+        form = f"{width_px}x{height_px} in {'colour' if picture.pixels.ndim == 3 else 'grey'}"
+        expected = expected or form
+        if picture.is_mosaic:
+            fault = "a raw file"
+        elif min(height_px, width_px) < PATCH_PX:
+            fault = f"under {PATCH_PX} pixels a side"
+        elif form != expected:
+            fault = f"{form}, but {files[0].name} is {expected}"
+        else:
+            yield picture.pixels
+            continue
+        raise BadInput(
+            f"{path} is {fault}. A sweep's folder must hold its frames and no other pictures."
+        )
+
+
+def _check_scale(folder: Path, profile: Profile, height_px: int, width_px: int) -> None:
+    """Filters that were chosen on stills would misread the Live View that the optics describe."""
+    if not frame_scale(structs.replace(profile, sign_known=True), height_px, width_px).sign_holds:
+        raise BadInput(
+            f"The frames in {folder} are {width_px}x{height_px}, unlike the Live View of "
+            f"{profile.name}. Use Live View frames, correct its live_view, or start from generic."
+        )
 
 
 def _sites(height_px: int, width_px: int) -> Array:

@@ -14,6 +14,7 @@ from autofocus.training.sweep_folds import FOLDS, left_out
 _SAMPLES = 50_000  # shown to the network in all; more only learns the scenes by heart
 _FEWEST_SIGNED = 100
 _USEFUL = 0.56
+_BACKWARDS = 0.4
 _PATCHES_PER_SAMPLE = 4  # they overlap by half each way
 _LEAD = 0.02
 """In accuracy: what a cue needs to displace one that was trained on thousands of scenes."""
@@ -35,7 +36,7 @@ class Cue:
 
 
 def learn_sign(
-    own: Cue, lent: Cue, size: Network, examples: Examples, sweeps: int, rng: np.random.Generator
+    own: Cue, lent: Cue, size: Network, examples: Examples, scenes: int, rng: np.random.Generator
 ) -> Cue:
     """The best of the profile's own cue, another lens's and a new one; or none that is useful."""
     if len(examples) < _FEWEST_SIGNED:
@@ -54,9 +55,15 @@ def learn_sign(
     best = own if (own.accuracy or 0) > 0.5 else Cue()
     if (lent.accuracy or 0) > bar(best, _LEAD):
         best = lent
-    if new > bar(best, _LEAD if sweeps >= FOLDS else _LEAD_WITHIN_A_SCENE):
+    if new > bar(best, _LEAD if scenes >= FOLDS else _LEAD_WITHIN_A_SCENE):
         best = Cue(_fit(examples, size, rng), "the sweeps", new)
     return best if best.network else Cue(accuracy=max(own.accuracy or 0, lent.accuracy or 0, new))
+
+
+def reads_backwards(sign: Network, size: Network, examples: Examples) -> bool:
+    """Whether the cue is wrong far more often than a guess would be."""
+    enough = len(examples) >= _FEWEST_SIGNED
+    return enough and _accuracy(_margins(sign, size, examples)) < _BACKWARDS
 
 
 def _tested(cue: Cue, size: Network, examples: Examples) -> Cue:

@@ -16,9 +16,9 @@ from autofocus.estimation.readout import Readout, load_readout
 from autofocus.estimation.trained import load_arrays, save_arrays
 from autofocus.profile.schema import Profile
 from autofocus.profile.store import SHIPPED, load_profile, save_profile
-from autofocus.training.sweep_folds import pooled
+from autofocus.training.sweep_folds import pooled, scene_numbers
 from autofocus.training.sweep_labels import label_sweep
-from autofocus.training.sweep_sign import Cue, learn_sign
+from autofocus.training.sweep_sign import Cue, learn_sign, reads_backwards
 from autofocus.training.sweep_size import learn_size
 
 MOST_SWEEPS = 100
@@ -52,6 +52,7 @@ def train_from_sweeps(
     reverse: bool = False,
     seed: int = 0,
     tick: Callable[[], None] = lambda: None,
+    warn: Callable[[str], None] = lambda message: None,
 ) -> SweepReport:
     """Writes a trained profile in `output`. `tick` is called for each folder and at the end.
 
@@ -67,10 +68,19 @@ def train_from_sweeps(
     for folder in folders:
         sweeps.append(label_sweep(folder, Estimator(profile, own), reverse=reverse))
         tick()
-    pool, rng = pooled(sweeps), np.random.default_rng(seed)
-    size = learn_size([(name, readout.size) for name, readout in known], pool.examples, rng)
+    numbers, rng = scene_numbers(sweeps), np.random.default_rng(seed)
+    examples, mirrored = pooled(sweeps, numbers)
+    size = learn_size([(name, readout.size) for name, readout in known], examples, rng)
     cues = Cue(own.sign, start.name, is_own=True), Cue(lent.sign, typical.name)
-    sign = learn_sign(*cues, size.network, pool.examples[pool.mirrored], len(sweeps), rng)
+    sign = learn_sign(*cues, size.network, examples[mirrored], len(set(numbers)), rng)
+    judge = cues[0] if own.sign else cues[1]
+    for folder, sweep in zip(folders, sweeps, strict=True):
+        signed = sweep.examples[sweep.mirrored]
+        if judge.network and reads_backwards(judge.network, size.network, signed):
+            warn(
+                f"{judge.source} reads {folder} backwards, so the sign may be learnt wrong. Its "
+                f"files must run from {'far to near' if reverse else 'near to far'}; see --reverse."
+            )
     # A sweep has too few scenes for a Gaussian at each level, so `ama` is handed down. The
     # profile's own reads the sign as its `best` did, and is dropped if the sweeps overruled that.
     stands = sign.is_own or not (own.sign or sign.network)
@@ -84,7 +94,7 @@ def train_from_sweeps(
         profile=saved.name,
         folder=output.absolute(),
         sweeps=len(sweeps),
-        patches=len(pool.examples),
+        patches=len(examples),
         blur_from=size.source,
         blur_error_px=size.error_px,
         sign_known=saved.sign_known,
@@ -100,7 +110,6 @@ def _check_folders(folders: Sequence[Path]) -> None:
             f"Give 1 to {MOST_SWEEPS} folders, each holding one sweep, with at most "
             f"{MOST_FRAMES_IN_ALL:,} frames in all. These are {len(folders)}, with {frames:,}."
         )
-    # A scene that is both learnt from and left out would vouch for any cue.
     [(commonest, times)] = Counter(folder.resolve() for folder in folders).most_common(1)
     if times > 1:
         raise BadInput(f"{commonest} is given twice. Give each sweep once.")
@@ -118,11 +127,13 @@ def _shipped(name: str) -> Profile:
 
 
 def _described(profile: Profile, output: Path, sweeps: int, sign: Cue) -> Profile:
-    found = f"{sign.accuracy:.0%} right on patches" if sign.accuracy else "too few patches to test"
+    origins = dict(profile.origins)
+    if sign.accuracy:
+        origins["sign_known"] = f"measured: {sign.accuracy:.0%} right on patches of the sweeps"
     return structs.replace(
         profile,
         name=output.resolve().name or profile.name,
         description=f"Learnt from {sweeps} focus sweep(s), starting from {profile.name}.",
         sign_known=sign.network is not None,
-        origins=profile.origins | {"sign_known": f"measured: {found} left out of the sweeps"},
+        origins=origins,
     )

@@ -11,6 +11,8 @@ from autofocus.errors import BadInput
 from autofocus.estimation.estimator import Estimator
 from autofocus.optics.lens import Lens
 from autofocus.profile.store import SHIPPED, load_profile, user_folder
+from autofocus.training.sweep_folds import scene_numbers
+from autofocus.training.sweep_labels import label_sweep
 from autofocus.training.sweeps import MOST_FRAMES_IN_ALL, train_from_sweeps
 from tests.control.lens_rigs import texture
 
@@ -93,7 +95,11 @@ def test_a_lens_with_no_cue_says_so_and_loses_no_earlier_profile(tmp_path):
 
 @pytest.mark.parametrize(
     ("defocus", "cause"),
-    [([0.2, 0, -0.2], "holds 3 pictures"), (np.linspace(0.9, 0.4, 6), "passes through focus")],
+    [
+        ([0.2, 0, -0.2], "holds 3 pictures"),
+        (np.linspace(0.9, 0.4, 6), "Nothing in .* passes through focus"),
+        (np.linspace(1.5, -1.5, 5), "finer steps"),
+    ],
 )
 def test_refuses_what_is_not_a_sweep(tmp_path, defocus, cause):
     with pytest.raises(BadInput, match=cause):
@@ -106,6 +112,48 @@ def test_names_a_stray_picture(sweeps, tmp_path):
     Image.new("RGB", (100, 100)).save(folder / "thumbnail.jpg")
     with pytest.raises(BadInput, match=r"thumbnail\.jpg"):
         train([folder], tmp_path / "mine")
+
+
+def test_names_both_sizes_when_the_stray_picture_comes_first(sweeps, tmp_path):
+    folder = shutil.copytree(sweeps[0], tmp_path / "sweep")
+    Image.new("L", (160, 120)).save(folder / "cover.jpg")
+    with pytest.raises(BadInput, match=r"cover\.jpg is 160x120 in grey"):
+        train([folder], tmp_path / "mine")
+
+
+def test_one_scene_swept_three_times_does_not_vouch_for_a_cue(tmp_path):
+    folders = [
+        write_sweep(tmp_path / str(n), PERFECT, 0, np.linspace(0.5, -0.5, 13 + n)) for n in range(3)
+    ]
+    shutil.copytree(folders[0], tmp_path / "copy")
+    estimator = Estimator.load("generic")
+    other = write_sweep(tmp_path / "other", PERFECT, 1)
+    labelled = [label_sweep(each, estimator) for each in (*folders, other, tmp_path / "copy")]
+    assert scene_numbers(labelled).tolist() == [0, 0, 0, 1, 0]
+    assert not train(folders, tmp_path / "mine").sign_known
+
+
+def test_repeated_frames_are_not_taken_for_steps(sweeps, tmp_path):
+    folder = shutil.copytree(sweeps[0], tmp_path / "sweep")
+    for path in list(folder.iterdir()):
+        shutil.copy(path, path.with_stem(f"{path.stem} copy"))
+    clean, doubled = (label_sweep(each, Estimator.load()) for each in (sweeps[0], folder))
+    assert np.array_equal(doubled.examples.blur_px, clean.examples.blur_px)
+
+
+def test_warns_of_the_one_sweep_that_runs_the_other_way(tmp_path):
+    right = write_sweep(tmp_path / "right", ACHROMAT, 0)
+    wrong = write_sweep(tmp_path / "wrong", ACHROMAT, 1, DEFOCUS_DIOPTRES[::-1])
+    train([right, wrong], tmp_path / "mine", warn=(warnings := []).append)
+    [warning] = warnings
+    assert f"{wrong} backwards" in warning
+
+
+def test_stills_cannot_replace_filters_made_for_live_view(tmp_path):
+    for number in range(5):
+        Image.new("L", (1280, 852), 9 * number).save(tmp_path / f"{number}.jpg")
+    with pytest.raises(BadInput, match="1280x852, unlike the Live View of d700-sigma50"):
+        train_from_sweeps(load_profile("d700-sigma50"), [tmp_path], tmp_path / "mine")
 
 
 def test_refuses_a_sweep_given_twice_and_too_many_frames_before_reading_any(sweeps, tmp_path):
