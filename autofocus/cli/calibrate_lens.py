@@ -1,7 +1,8 @@
 """`autofocus calibrate lens`."""
 
 import sys
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -11,22 +12,31 @@ from msgspec import structs
 
 from autofocus.calibration.lens import equipment, profile_name, record_sweep
 from autofocus.camera.protocol import Identity, identity_of
+from autofocus.camera.sweep import frame_files
 from autofocus.cli.cameras import CameraModel, CameraSpec, camera_opener
 from autofocus.cli.output import JsonFlag, print_fields, print_json, progress, say, warn
 from autofocus.cli.signals import stop_on_signals
 from autofocus.control.measure import LensMeasurement
 from autofocus.control.measure_rig import MeasurementFailed
 from autofocus.control.routine import Interrupted
+from autofocus.errors import BadInput, BadProfile
 from autofocus.estimation.estimator import Estimator
 from autofocus.files import check_writable
 from autofocus.focuser import Focuser
 from autofocus.lenses import lens_folder
 from autofocus.profile.schema import Profile
 from autofocus.profile.store import load_profile, profile_for, user_folder
-from autofocus.training.sweeps import MOST_SWEEPS, SweepReport, train_from_sweeps
+from autofocus.training.sweep_labels import label_sweep
+from autofocus.training.sweeps import (
+    MOST_FRAMES_IN_ALL,
+    MOST_SWEEPS,
+    SweepReport,
+    train_from_sweeps,
+)
 
 _GUIDED_SCENES = 3
 _MEASURING_S = 180.0
+_NEXT_SCENE = "Turn to another scene, with other colours"
 _UNNAMED = Identity("my", "lens")
 
 
@@ -59,55 +69,93 @@ def lens(
     """
     guided = sys.stdin.isatty()
     scenes = (_GUIDED_SCENES if guided else 1) if scenes is None else scenes
+    if profile == "generic":
+        raise BadInput("generic serves every lens that has no profile. Choose another name.")
     output = user_folder(profile) if profile else None
     if record:
         check_writable(record)
     with camera_opener(camera, model) as opener, closing(opener()) as body:
         identity = identity_of(body)
-        start = _starting_profile(identity)
-        focuser = Focuser(body, Estimator.load(start))
+        focuser = Focuser(body, _starting_estimator(identity))
+        measured = _fields(_measure(focuser, guided))
+        if not json:
+            print_fields({name.replace("_", " "): _shown(each) for name, each in measured.items()})
         parent = record or lens_folder(identity or _UNNAMED) / "sweeps"
-        measurement, folders = _use_camera(focuser, scenes, parent, guided)
-    measured = _fields(measurement)
-    if not json:
-        print_fields({name.replace("_", " "): _shown(value) for name, value in measured.items()})
+        folders = _record(focuser, scenes, parent, guided)
     output = output or user_folder(profile_name(identity or _UNNAMED))
-    report = _train(start, identity, folders, output) if folders else None
+    report = _train(focuser.estimator.profile, identity, folders, output) if folders else None
     if json:
         print_json({**measured, "sweeps": folders, "training": report})
     elif report:
-        say(_summary(report, folders[0].parent, automatic=identity is not None))
+        say(_summary(report, parent, identity))
 
 
-def _starting_profile(identity: Identity | None) -> Profile:
-    return load_profile(profile_for(**asdict(identity)) if identity else "generic")
-
-
-def _use_camera(
-    focuser: Focuser, scenes: int, parent: Path, guided: bool
-) -> tuple[LensMeasurement, list[Path]]:
-    folders = []
+def _starting_estimator(identity: Identity | None) -> Estimator:
+    name = profile_for(**asdict(identity)) if identity else "generic"
     try:
-        _ask(guided, "Point the camera at a still, textured scene about a metre away")
-        with stop_on_signals() as stop, progress("Measuring the lens"):
-            measurement = focuser.measure_lens(_MEASURING_S, lambda: stop.made)
-        for number in range(1, scenes + 1):
-            _ask(guided and number > 1, "Turn to another scene, with other colours")
-            with stop_on_signals() as stop, progress(f"Recording sweep {number} of {scenes}"):
-                folders.append(record_sweep(focuser, parent, lambda: stop.made))
+        return Estimator.load(name)
+    except BadProfile:
+        if load_profile(name).has_optics:
+            raise  # its message names the cure, and measured optics are worth keeping
+        warn(f"The filters of {name} cannot be used, so this starts from generic.")
+        return Estimator.load("generic")
+
+
+def _measure(focuser: Focuser, guided: bool) -> LensMeasurement:
+    if guided and not _ask("Point the camera at a still, textured scene about a metre away"):
+        raise _stopped("cancelled")
+    with _stage("Measuring the lens") as cancelled:
+        return focuser.measure_lens(_MEASURING_S, cancelled)
+
+
+def _record(focuser: Focuser, scenes: int, parent: Path, guided: bool) -> list[Path]:
+    """Each sweep is checked at once, so that a bad scene does not cost the good ones."""
+    folders: list[Path] = []
+    while len(folders) < scenes:
+        with _stage(f"Recording sweep {len(folders) + 1} of {scenes}") as cancelled:
+            folder = record_sweep(focuser, parent, cancelled)
+        scenes = min(scenes, MOST_FRAMES_IN_ALL // len(frame_files(folder)))
+        try:
+            with progress("Checking the sweep"):
+                label_sweep(folder, focuser.estimator)
+            folders.append(folder)
+        except BadInput as error:
+            if not (guided or folders):
+                raise
+            warn(f"{error} This sweep is left out.")
+            if not guided:
+                break
+        if guided and len(folders) < scenes and not _ask(_NEXT_SCENE):
+            break
+    if scenes and not folders:
+        raise _stopped("cancelled")
+    return folders
+
+
+def _ask(request: str) -> bool:
+    """False at the end of input."""
+    warn(f"{request}, then press Enter and leave the camera still. Ctrl-D finishes early.")
+    return bool(sys.stdin.readline())
+
+
+@contextmanager
+def _stage(description: str) -> Iterator[Callable[[], bool]]:
+    """Yields whether the user has asked to stop."""
+    try:
+        with stop_on_signals() as stop, progress(description):
+            yield lambda: stop.made
     except Interrupted as interruption:
-        raise MeasurementFailed(
-            interruption.reason,
-            f"Calibration stopped early ({interruption.reason}), and the lens is back where it "
-            "was. Run it again to start over.",
-        ) from None
-    return measurement, folders
+        raise _stopped(interruption.reason) from None
+    if stop.made:  # after the last look, and any further Ctrl-C would be ignored
+        raise _stopped("cancelled")
 
 
-def _ask(guided: bool, request: str) -> None:
-    if guided:
-        warn(f"{request}, then press Enter and leave the camera still.")
-        sys.stdin.readline()
+def _stopped(reason: str) -> MeasurementFailed:
+    return MeasurementFailed(
+        reason,
+        f"Calibration stopped early ({reason}), and the lens is back where it was. "
+        "Run it again to start over.",
+    )
 
 
 def _train(
@@ -139,14 +187,14 @@ def _shown(value: object) -> object:
     return round(value) if isinstance(value, float) and value > 1000 else value
 
 
-def _summary(report: SweepReport, sweeps: Path, automatic: bool) -> str:
+def _summary(report: SweepReport, sweeps: Path, identity: Identity | None) -> str:
     sign = "The sign of defocus could not be learnt, so this profile reports LPMR 0."
     if report.sign_known:
         sign = "The profile tells near from far"
         sign += f" in {report.sign_accuracy:.0%} of patches." if report.sign_accuracy else "."
-    use = (
-        "The daemon picks it for this body, lens, focal length and aperture."
-        if automatic
-        else f"This camera cannot name its lens, so give --profile {report.profile} to use it."
-    )
+    use = "The daemon picks it for this body, lens, focal length and aperture."
+    if identity is None:
+        use = f"This camera cannot name its lens, so give --profile {report.profile} to use it."
+    elif (picked := profile_for(**asdict(identity))) != report.profile:
+        use = f"The daemon still picks {picked}. Remove that, or give --profile {report.profile}."
     return f"\n{sign}\nThe sweeps are in {sweeps}\nThe profile is in {report.folder}\n{use}"

@@ -1,13 +1,20 @@
 import json
+import os
+import shutil
+import signal
+import sys
 from dataclasses import asdict, replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from msgspec import structs
 
-from autofocus.cli import cameras
+from autofocus.calibration.lens import equipment, record_sweep
+from autofocus.cli import calibrate_lens, cameras
 from autofocus.cli.main import main
 from autofocus.focuser import Focuser
-from autofocus.profile.store import profile_for
+from autofocus.profile.store import load_profile, profile_for, save_profile, user_folder
 from tests.control.lens_rigs import simulated
 
 
@@ -33,8 +40,70 @@ def test_one_command_measures_records_and_trains(camera, capsys):
     assert profile_for(**asdict(replace(identity, f_number=8.0))) == "generic"
 
 
+def answer(monkeypatch, *lines):
+    """A terminal at which these lines are typed."""
+    terminal = SimpleNamespace(isatty=lambda: True, readline=iter(lines).__next__)
+    monkeypatch.setattr(sys, "stdin", terminal)
+
+
+def earlier_profile(camera, name):
+    generic = load_profile("generic")
+    shutil.copytree(generic.folder, user_folder(name))
+    made_for = equipment(camera.identity())
+    return save_profile(structs.replace(generic, name=name, made_for=made_for))
+
+
+def test_a_bad_scene_is_asked_for_again_and_the_end_of_input_keeps_the_rest(
+    camera, monkeypatch, capsys
+):
+    def spoil_the_second(*arguments):
+        folder = record_sweep(*arguments)
+        if folder.name == "sweep-2":
+            sorted(folder.iterdir())[0].write_bytes(b"")
+        return folder
+
+    monkeypatch.setattr(calibrate_lens, "record_sweep", spoil_the_second)
+    answer(monkeypatch, "\n", "\n", "\n", "")
+    assert main(["calibrate", "lens", "--camera", "sim", "--json"]) == 0
+    output = capsys.readouterr()
+    result = json.loads(output.out)
+    assert [Path(each).name for each in result["sweeps"]] == ["sweep-1", "sweep-3"]
+    assert result["training"]["sweeps"] == 2
+    assert "left out" in output.err
+
+
+def test_the_end_of_input_at_the_first_prompt_moves_nothing(camera, monkeypatch):
+    answer(monkeypatch, "")
+    assert main(["calibrate", "lens", "--camera", "sim"]) == 1
+    assert camera.clock.now() == 0
+
+
+def test_a_late_ctrl_c_is_not_lost(camera, monkeypatch, capsys):
+    monkeypatch.setattr(Focuser, "measure_lens", lambda *_: os.kill(os.getpid(), signal.SIGINT))
+    numbers = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+    handlers = [signal.getsignal(number) for number in numbers]
+    try:
+        assert main(["calibrate", "lens", "--camera", "sim"]) == 1
+    finally:
+        for number, handler in zip(numbers, handlers, strict=True):
+            signal.signal(number, handler)
+    assert "cancelled" in capsys.readouterr().err
+
+
+def test_starts_over_from_damaged_filters_and_records_no_more_than_it_can_learn(
+    camera, monkeypatch, capsys
+):
+    (earlier_profile(camera, "earlier").folder / "best.npz").write_bytes(b"")
+    monkeypatch.setattr(calibrate_lens, "MOST_FRAMES_IN_ALL", 60)
+    assert main(["calibrate", "lens", "--camera", "sim", "--scenes=9", "--profile=later"]) == 0
+    assert "1 focus sweep(s), starting from generic" in load_profile("later").description
+    picked = profile_for(**asdict(camera.identity()))
+    assert ("still picks earlier" in capsys.readouterr().out) == (picked == "earlier")
+
+
 @pytest.mark.parametrize(
-    "options", [["--profile", "../up"], ["--scenes", "-1"], ["--record", __file__]]
+    "options",
+    [["--profile", "../up"], ["--profile", "generic"], ["--scenes", "-1"], ["--record", __file__]],
 )
 def test_a_mistake_is_found_before_the_lens_moves(camera, options):
     assert main(["calibrate", "lens", "--camera", "sim", *options]) == 2
