@@ -18,7 +18,8 @@ from autofocus.cli.output import JsonFlag, print_fields, print_json, progress, s
 from autofocus.cli.signals import stop_on_signals
 from autofocus.control.measure import LensMeasurement
 from autofocus.control.measure_rig import MeasurementFailed
-from autofocus.control.routine import Interrupted
+from autofocus.control.motor import Odometer
+from autofocus.control.routine import Interrupted, look
 from autofocus.errors import BadInput, BadProfile
 from autofocus.estimation.estimator import Estimator
 from autofocus.files import check_writable
@@ -26,7 +27,8 @@ from autofocus.focuser import Focuser
 from autofocus.lenses import lens_folder
 from autofocus.profile.schema import Profile
 from autofocus.profile.store import load_profile, profile_for, user_folder
-from autofocus.training.sweep_labels import label_sweep
+from autofocus.runner import Runner
+from autofocus.training.sweep_labels import label_sweep, suits
 from autofocus.training.sweeps import (
     MOST_FRAMES_IN_ALL,
     MOST_SWEEPS,
@@ -36,6 +38,7 @@ from autofocus.training.sweeps import (
 
 _GUIDED_SCENES = 3
 _MEASURING_S = 180.0
+_FIRST_SCENE = "Point the camera at a still, textured scene about a metre away"
 _NEXT_SCENE = "Turn to another scene, with other colours"
 _UNNAMED = Identity("my", "lens")
 
@@ -75,9 +78,14 @@ def lens(
     if record:
         check_writable(record)
     with camera_opener(camera, model) as opener, closing(opener()) as body:
+        if guided and not _ask(_FIRST_SCENE):
+            raise _stopped("cancelled")
         identity = identity_of(body)
-        focuser = Focuser(body, _starting_estimator(identity))
-        measured = _fields(_measure(focuser, guided))
+        with _stage("Measuring the lens") as cancelled:
+            seen = Runner(body, Odometer()).run(look(), _MEASURING_S, cancelled)
+            focuser = Focuser(body, _starting_estimator(identity, *seen.pixels.shape[:2]))
+            measurement = focuser.measure_lens(_MEASURING_S, cancelled)
+        measured = _fields(measurement)
         if not json:
             print_fields({name.replace("_", " "): _shown(each) for name, each in measured.items()})
         parent = record or lens_folder(identity or _UNNAMED) / "sweeps"
@@ -90,32 +98,29 @@ def lens(
         say(_summary(report, parent, identity))
 
 
-def _starting_estimator(identity: Identity | None) -> Estimator:
-    name = profile_for(**asdict(identity)) if identity else "generic"
+def _starting_estimator(identity: Identity | None, height_px: int, width_px: int) -> Estimator:
+    profile = load_profile(profile_for(**asdict(identity)) if identity else "generic")
     try:
-        return Estimator.load(name)
+        if suits(profile, height_px, width_px):
+            return Estimator.load(profile)
     except BadProfile:
-        if load_profile(name).has_optics:
+        if profile.has_optics:
             raise  # its message names the cure, and measured optics are worth keeping
-        warn(f"The filters of {name} cannot be used, so this starts from generic.")
-        return Estimator.load("generic")
-
-
-def _measure(focuser: Focuser, guided: bool) -> LensMeasurement:
-    if guided and not _ask("Point the camera at a still, textured scene about a metre away"):
-        raise _stopped("cancelled")
-    with _stage("Measuring the lens") as cancelled:
-        return focuser.measure_lens(_MEASURING_S, cancelled)
+    warn(f"The filters of {profile.name} cannot read these frames, so this starts from generic.")
+    return Estimator.load("generic")
 
 
 def _record(focuser: Focuser, scenes: int, parent: Path, guided: bool) -> list[Path]:
     """Each sweep is checked at once, so that a bad scene does not cost the good ones."""
     folders: list[Path] = []
+    identity = identity_of(focuser.camera)
     while len(folders) < scenes:
         with _stage(f"Recording sweep {len(folders) + 1} of {scenes}") as cancelled:
             folder = record_sweep(focuser, parent, cancelled)
         scenes = min(scenes, MOST_FRAMES_IN_ALL // len(frame_files(folder)))
         try:
+            if identity_of(focuser.camera) != identity:
+                raise BadInput("The lens, zoom or aperture has changed. Set it as it was.")
             with progress("Checking the sweep"):
                 label_sweep(folder, focuser.estimator)
             folders.append(folder)
@@ -195,6 +200,4 @@ def _summary(report: SweepReport, sweeps: Path, identity: Identity | None) -> st
     use = "The daemon picks it for this body, lens, focal length and aperture."
     if identity is None:
         use = f"This camera cannot name its lens, so give --profile {report.profile} to use it."
-    elif (picked := profile_for(**asdict(identity))) != report.profile:
-        use = f"The daemon still picks {picked}. Remove that, or give --profile {report.profile}."
     return f"\n{sign}\nThe sweeps are in {sweeps}\nThe profile is in {report.folder}\n{use}"

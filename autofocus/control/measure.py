@@ -68,8 +68,8 @@ def measure_lens(
         measurement = yield from _measure_from_near_stop(rig, estimator, start, excursion, noise)
     except (Interrupted, MeasurementFailed) as failure:
         yield from excursion.come_back()
-        if isinstance(failure, MeasurementFailed) and not textured:
-            raise _too_little_texture() from failure
+        if not textured and getattr(failure, "code", None) == "drive_fault":
+            raise _too_little_texture(" Check too that body and lens are on AF.") from failure
         raise
     odometer.learn(measurement.motor)
     return measurement
@@ -83,11 +83,11 @@ def _is_flat(pixels: Array) -> bool:
     return bool(shrink_by_4(shrink_by_4(luminance(pixels))).std() < _LEAST_SHADING_LEVELS)
 
 
-def _too_little_texture() -> MeasurementFailed:
+def _too_little_texture(afterthought: str = "") -> MeasurementFailed:
     return MeasurementFailed(
         "low_contrast",
         "There is too little texture in view to measure the lens. Point the camera at "
-        "something detailed and well lit, such as a bookshelf, and focus on it roughly.",
+        f"something detailed and well lit, such as a bookshelf, and focus roughly.{afterthought}",
     )
 
 

@@ -128,7 +128,8 @@ def profile_for(
 ) -> str:
     """The name of the trained preview profile made for this equipment, or else `generic`.
 
-    The user's profiles come before shipped ones, and then the one that states the most.
+    The user's profiles come before shipped ones, then the one that states the most, and
+    then the one saved last.
     """
     attached = Equipment(body, lens, focal_length_mm, f_number)
     ranks = {}
@@ -140,7 +141,8 @@ def profile_for(
             continue
         stated = _agreement(profile.made_for or Equipment(), attached)
         if stated and profile.input == "preview" and is_trained(profile):
-            ranks[name] = (folder.parent != SHIPPED, stated)
+            saved_ns = (folder / PROFILE_FILE).stat().st_mtime_ns
+            ranks[name] = (folder.parent != SHIPPED, stated, saved_ns)
     return max(ranks, key=ranks.__getitem__, default="generic")
 
 

@@ -48,8 +48,13 @@ def label_sweep(folder: Path, estimator: Estimator, *, reverse: bool = False) ->
     """The files run from near to far, unless `reverse`. `estimator` gives the blur its scale."""
     files = _files(folder)[:: -1 if reverse else 1]
     first = next(_frames(files))
-    _check_scale(folder, estimator.profile, *first.shape[:2])
-    corners = _sites(*first.shape[:2])
+    (height_px, width_px), profile = first.shape[:2], estimator.profile
+    if not suits(profile, height_px, width_px):
+        raise BadInput(
+            f"The frames in {folder} are {width_px}x{height_px}, unlike the Live View of "
+            f"{profile.name}. Use Live View frames, correct its live_view, or start from generic."
+        )
+    corners = _sites(height_px, width_px)
     sharpness, estimates = [], []
     for pixels in _frames(files):
         sharpness.append(
@@ -70,11 +75,9 @@ def label_sweep(folder: Path, estimator: Estimator, *, reverse: bool = False) ->
             "Use finer steps, a longer sweep, or a scene with more texture."
         )
     blur_px, mirrored = _labels(np.array(sharpness)[:, clear], curve)
-    thirds = 3 * corners[clear, 1] // (first.shape[1] - PATCH_PX + 1)
+    thirds = 3 * corners[clear, 1] // (width_px - PATCH_PX + 1)
     batches = (
-        Batch(
-            Patches.cut(pixels, corners[clear][rows], estimator.profile), blurs[rows], thirds[rows]
-        )
+        Batch(Patches.cut(pixels, corners[clear][rows], profile), blurs[rows], thirds[rows])
         for pixels, blurs in zip(_frames(files), blur_px, strict=True)
         for rows in np.array_split(np.arange(len(thirds)), ceil(len(thirds) / BATCH))
     )
@@ -117,13 +120,9 @@ def _frames(files: Sequence[Path]) -> Iterator[Array]:
         )
 
 
-def _check_scale(folder: Path, profile: Profile, height_px: int, width_px: int) -> None:
+def suits(profile: Profile, height_px: int, width_px: int) -> bool:
     """Filters that were chosen on stills would misread the Live View that the optics describe."""
-    if not frame_scale(structs.replace(profile, sign_known=True), height_px, width_px).sign_holds:
-        raise BadInput(
-            f"The frames in {folder} are {width_px}x{height_px}, unlike the Live View of "
-            f"{profile.name}. Use Live View frames, correct its live_view, or start from generic."
-        )
+    return frame_scale(structs.replace(profile, sign_known=True), height_px, width_px).sign_holds
 
 
 def _sites(height_px: int, width_px: int) -> Array:

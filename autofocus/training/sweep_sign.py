@@ -51,8 +51,8 @@ def learn_sign(
     def bar(holder: Cue, lead: float) -> float:
         return max(useful, (holder.accuracy or 0.5) + lead)
 
-    # The profile's own was made for this lens, so it stands unless the sweeps contradict it.
-    best = own if (own.accuracy or 0) > 0.5 else Cue()
+    # The profile's own was made for this lens, so it stands unless it does no better than a coin.
+    best = own if (own.accuracy or 0) > 0.5 + _LEAD else Cue()
     if (lent.accuracy or 0) > bar(best, _LEAD):
         best = lent
     if new > bar(best, _LEAD if scenes >= FOLDS else _LEAD_WITHIN_A_SCENE):

@@ -4,6 +4,7 @@ import shutil
 import signal
 import sys
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,6 +14,8 @@ from msgspec import structs
 from autofocus.calibration.lens import equipment, record_sweep
 from autofocus.cli import calibrate_lens, cameras
 from autofocus.cli.main import main
+from autofocus.estimation.readout import load_readout
+from autofocus.estimation.trained import save_arrays
 from autofocus.focuser import Focuser
 from autofocus.profile.store import load_profile, profile_for, save_profile, user_folder
 from tests.control.lens_rigs import simulated
@@ -91,14 +94,37 @@ def test_a_late_ctrl_c_is_not_lost(camera, monkeypatch, capsys):
 
 
 def test_starts_over_from_damaged_filters_and_records_no_more_than_it_can_learn(
-    camera, monkeypatch, capsys
+    camera, monkeypatch
 ):
     (earlier_profile(camera, "earlier").folder / "best.npz").write_bytes(b"")
     monkeypatch.setattr(calibrate_lens, "MOST_FRAMES_IN_ALL", 60)
     assert main(["calibrate", "lens", "--camera", "sim", "--scenes=9", "--profile=later"]) == 0
     assert "1 focus sweep(s), starting from generic" in load_profile("later").description
-    picked = profile_for(**asdict(camera.identity()))
-    assert ("still picks earlier" in capsys.readouterr().out) == (picked == "earlier")
+    assert profile_for(**asdict(camera.identity())) == "later"
+
+
+def test_starts_from_generic_when_the_frames_are_not_those_of_the_fitting_profile(camera):
+    d700 = load_profile("d700-sigma50")
+    view = structs.replace(d700.live_view, width_px=160, height_px=120)
+    smaller = structs.replace(d700, name="small", live_view=view)
+    saved = save_profile(structs.replace(smaller, made_for=equipment(camera.identity())))
+    save_arrays(saved, "best", load_readout(d700).to_arrays())
+    assert main(["calibrate", "lens", "--camera", "sim", "--profile=mine"]) == 0
+    assert "starting from generic" in load_profile("mine").description
+
+
+def test_a_sweep_at_another_aperture_is_left_out(camera, monkeypatch, capsys):
+    def stop_down_for_the_second(*arguments):
+        folder = record_sweep(*arguments)
+        if folder.name == "sweep-2":
+            camera.identity = partial(replace, camera.identity(), f_number=8.0)
+        return folder
+
+    monkeypatch.setattr(calibrate_lens, "record_sweep", stop_down_for_the_second)
+    assert main(["calibrate", "lens", "--camera", "sim", "--scenes=2", "--json"]) == 0
+    output = capsys.readouterr()
+    assert json.loads(output.out)["training"]["sweeps"] == 1
+    assert "aperture has changed" in output.err
 
 
 @pytest.mark.parametrize(

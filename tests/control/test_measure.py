@@ -151,6 +151,13 @@ def test_a_shaded_wall_is_refused_and_the_lens_put_back():
     assert not Focuser(camera).lens_measured
 
 
+def test_a_blurred_view_that_never_changes_names_both_causes():
+    camera = far_from_focus(shaded(0.2 + texture() / 4))
+    camera.drive = lambda steps: None
+    with pytest.raises(MeasurementFailed, match=r"texture.*AF"):
+        Focuser(camera).measure_lens()
+
+
 def test_a_drive_that_does_nothing_is_a_fault():
     with pytest.raises(MeasurementFailed) as failure:
         Focuser(PlainCamera(4300, 2000, min_step=10**6)).measure_lens()

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 from pathlib import Path
@@ -141,6 +142,13 @@ def test_the_most_specific_trained_profile_is_picked():
     assert profile_for("Nikon Z6", "85mm f/1.8", 85, 4) == "body"
     assert profile_for("Nikon Z6", "85mm f/1.8", None, None) == "body"
     assert profile_for("Nikon D7000", "50mm", 50, 2.8) == "generic"
+
+
+@pytest.mark.parametrize("names", [("a", "z"), ("z", "a")])
+def test_of_equal_profiles_the_one_saved_last_is_picked(names):
+    for saved_s, name in enumerate(names):
+        os.utime(install(name, Equipment("Z6")) / "profile.yaml", (saved_s, saved_s))
+    assert profile_for("Z6", None, None, None) == names[-1]
 
 
 @pytest.mark.parametrize("body", ["D700", "NIKON D700", "Nikon DSC D700 (PTP mode)"])
