@@ -18,6 +18,7 @@ from autofocus.training.sweep_folds import left_out
 _NEAR_FOCUS_PX = 12.0  # a search is decided here, and the labels beyond it are partly guessed
 _FEWEST_TO_CHOOSE = 100
 _WORTH_CHANGING = 0.85
+_GOOD_FIT = 0.15  # below this misfit, the scenes' own softness decides which network scores better
 _WORTH_TUNING = 0.6  # the search learnt how the shipped filters read, and a small gain costs moves
 _BATCH = 256
 _UPDATES = 200
@@ -32,10 +33,13 @@ class LearntSize:
 
 
 def learn_size(
-    known: Sequence[tuple[str, Network]], examples: Examples, rng: np.random.Generator
+    known: Sequence[tuple[str, Network]], own: int, examples: Examples, rng: np.random.Generator
 ) -> LearntSize:
-    """The first of the named networks unless another clearly fits better; tuned if that pays."""
-    source, start = known[_best_fit([network for _, network in known], examples)]
+    """The first of the named networks that fits well, tuned if that pays.
+
+    If none does, it is the one numbered `own`, unless another clearly fits better.
+    """
+    source, start = known[_best_fit([network for _, network in known], own, examples)]
 
     def error_px(predictions: Array) -> float:
         return float(np.median(np.abs(predictions - np.abs(examples.blur_px))))
@@ -47,13 +51,13 @@ def learn_size(
     return LearntSize(_tune(start, examples, rng), f"{source}, tuned", error_px(tuned))
 
 
-def _best_fit(networks: Sequence[Network], examples: Examples) -> int:
+def _best_fit(networks: Sequence[Network], own: int, examples: Examples) -> int:
     near = examples[np.abs(examples.blur_px) < _NEAR_FOCUS_PX]
     if len(near) < _FEWEST_TO_CHOOSE:
-        return 0
+        return own
     misfits = [_misfit(network, near) for network in networks]
-    misfits[0] *= _WORTH_CHANGING
-    return int(np.argmin(misfits))
+    misfits[own] *= _WORTH_CHANGING
+    return int(np.argmin(np.maximum(misfits, _GOOD_FIT)))
 
 
 def _blur_px(network: Network, examples: Examples) -> Array:

@@ -63,14 +63,16 @@ def train_from_sweeps(
         raise BadInput(f"{profile.name} reads raw mosaics, and sweeps are previews. Use generic.")
     _check_folders(folders)
     start, generic, typical = _holder(profile, "best"), _shipped("generic"), _shipped(_TYPICAL_LENS)
-    known = [(each.name, load_readout(each)) for each in (start, generic, typical)]
-    own, lent, sweeps = known[0][1], known[-1][1], []
+    own, lent, sweeps = load_readout(start), load_readout(typical), []
     for folder in folders:
         sweeps.append(label_sweep(folder, Estimator(profile, own), reverse=reverse))
         tick()
     numbers, rng = scene_numbers(sweeps), np.random.default_rng(seed)
     examples, mirrored = pooled(sweeps, numbers)
-    size = learn_size([(name, readout.size) for name, readout in known], examples, rng)
+    # The more that filters assume of the lens, the better they focus it where that holds.
+    ranked = [typical, generic] if start == generic else [start, typical, generic]
+    known = [(each.name, load_readout(each).size) for each in ranked]
+    size = learn_size(known, ranked.index(start), examples, rng)
     cues = Cue(own.sign, start.name, is_own=True), Cue(lent.sign, typical.name)
     sign = learn_sign(*cues, size.network, examples[mirrored], len(set(numbers)), rng)
     judge = cues[0] if own.sign else cues[1]
@@ -117,8 +119,9 @@ def _check_folders(folders: Sequence[Path]) -> None:
 
 def _holder(profile: Profile, method: str) -> Profile:
     """The profile if it has been trained for the method, and otherwise `generic`."""
+    generic = _shipped("generic")
     trained = profile.folder and (profile.folder / f"{method}.npz").exists()
-    return profile if trained else _shipped("generic")
+    return profile if trained and profile.folder != generic.folder else generic
 
 
 def _shipped(name: str) -> Profile:

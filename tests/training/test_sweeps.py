@@ -69,6 +69,12 @@ def test_an_ordinary_lens_borrows_the_shipped_filters_that_one_sweep_bears_out(t
         assert np.isnan(estimate.magnitude).all()  # the lender's optics are not borrowed
 
 
+def test_where_both_shipped_filters_fit_well_the_lens_model_wins(tmp_path):
+    renamed = structs.replace(load_profile("generic"), description="as `calibrate lens` passes it")
+    sweep = write_sweep(tmp_path / "sweep", PERFECT, 0)
+    assert train_from_sweeps(renamed, [sweep], tmp_path / "mine").blur_from == "d700-sigma50"
+
+
 def test_filters_and_a_cue_that_the_sweeps_contradict_are_dropped(tmp_path):
     (folder := tmp_path / "sweep").mkdir()
     for number in range(13):  # a microscope's blur: Gaussian, and alike on both sides
