@@ -13,7 +13,7 @@ import cyclopts
 import numpy as np
 
 from autofocus.arrays import Array
-from autofocus.calibration.lens import record_sweep
+from autofocus.calibration.lens import as_read_by, record_sweep
 from autofocus.cli.output import print_table, say
 from autofocus.control.evidence import CIRCLE_PX
 from autofocus.control.measure import LensMeasurement
@@ -28,6 +28,8 @@ from autofocus.training.sweeps import train_from_sweeps
 from tools.focus_cases import measure
 from tools.random_cameras import random_camera, true_profile
 from tools.simulated_truth import REGION, SIZE, true_measurement
+
+Knowledge = tuple[LensMeasurement, Estimator]
 
 _SWEEP_SIZE = (320, 448)
 _RUNS_A_PHOTO = 3
@@ -65,14 +67,15 @@ def errors(settings: SimulationSettings, photo: Array, rng: np.random.Generator)
 
 def calibrate(
     settings: SimulationSettings, photos: Sequence[Array]
-) -> tuple[LensMeasurement, Estimator]:
-    """As the guided command does, but from `generic`, as for a lens that has no profile."""
+) -> tuple[LensMeasurement, Knowledge]:
+    """As the guided command does: what it first measures, and what it ends with."""
     cameras = [SimulatedCamera(photo_scene(each, size=_SWEEP_SIZE), settings) for each in photos]
     found = measure(cameras[0])
     with TemporaryDirectory() as folder:
         sweeps = [record_sweep(_focuser(each, found), Path(folder)) for each in cameras]
         train_from_sweeps(load_profile("generic"), sweeps, Path(folder, "profile"))
-        return found, Estimator.load(Path(folder, "profile"))
+        learnt = Estimator.load(Path(folder, "profile"))
+        return found, (as_read_by(found, sweeps, Estimator.load("generic"), learnt), learnt)
 
 
 def _focuser(
@@ -88,7 +91,7 @@ def _focuser(
 def focus_runs(
     settings: SimulationSettings,
     photos: Sequence[Array],
-    knowledge: tuple[LensMeasurement, Estimator],
+    knowledge: Knowledge,
     seed: int,
 ) -> list[tuple[int, bool]]:
     rng, runs = np.random.default_rng(seed), []
@@ -125,7 +128,7 @@ def report_focusing(
         found, learnt = calibrate(settings, [scenes[n] for n in chosen])
         truth = true_measurement(SimulatedCamera(photo_scene(scenes[0], size=SIZE), settings))
         exact = Estimator.load(true_profile(settings, scenes, truths / str(number)))
-        rivals = (truth, exact), (found, learnt), (found, Estimator.load("generic"))
+        rivals = (truth, exact), learnt, (found, Estimator.load("generic"))
         runs.append([focus_runs(settings, photos, each, number) for each in rivals])
     means = np.mean(runs, axis=2)  # by lens and rival
     print_table(

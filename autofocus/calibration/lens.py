@@ -1,18 +1,25 @@
-"""Recording focus sweeps from a camera, and naming the profile that is learnt from them."""
+"""Recording focus sweeps from a camera, and fitting what is learnt from them to its lens."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from io import BytesIO
 from itertools import count
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 from autofocus.camera.protocol import Identity
+from autofocus.camera.sweep import frame_files
+from autofocus.control.measure import LensMeasurement
+from autofocus.control.measure_blur import blur_curve
 from autofocus.control.positions import home, known_travel, move_to, returning
 from autofocus.control.routine import Routine, Seen, look
 from autofocus.errors import BadInput
+from autofocus.estimation.estimator import Estimator
 from autofocus.focuser import Focuser
+from autofocus.imagefiles.reader import read_picture
 from autofocus.profile.schema import Equipment
 
 _STRIDE_PX = 0.7
@@ -65,6 +72,22 @@ def _encoded(seen: Seen) -> tuple[str, bytes]:
     stream = BytesIO()
     Image.fromarray(seen.pixels).save(stream, "PNG")
     return ".png", stream.getvalue()
+
+
+def as_read_by(
+    measurement: LensMeasurement, sweeps: Sequence[Path], before: Estimator, after: Estimator
+) -> LensMeasurement:
+    """Filters differ by a tenth in the blur that they read, and a step must be in the same unit."""
+    ratios = []
+    for folder in sweeps:
+        frames = (read_picture(path).pixels for path in frame_files(folder))
+        readings = [(before.estimate(pixels), after.estimate(pixels)) for pixels in frames]
+        places = np.arange(len(readings))
+        old, new = (blur_curve(places, each, places[-1]) for each in zip(*readings, strict=True))
+        if old and new:
+            ratios.append(np.median(np.divide(new, old)))
+    factor = float(np.median(ratios or [1]))
+    return replace(measurement, blur_curve=tuple(factor * px for px in measurement.blur_curve))
 
 
 def equipment(identity: Identity) -> Equipment:

@@ -10,7 +10,7 @@ from typing import Annotated
 from cyclopts import Parameter, validators
 from msgspec import structs
 
-from autofocus.calibration.lens import equipment, profile_name, record_sweep
+from autofocus.calibration.lens import as_read_by, equipment, profile_name, record_sweep
 from autofocus.camera.protocol import Identity, identity_of
 from autofocus.camera.sweep import frame_files
 from autofocus.cli.cameras import CameraModel, CameraSpec, camera_opener
@@ -24,7 +24,7 @@ from autofocus.errors import BadInput, BadProfile
 from autofocus.estimation.estimator import Estimator
 from autofocus.files import check_writable
 from autofocus.focuser import Focuser
-from autofocus.lenses import lens_folder
+from autofocus.lenses import lens_folder, save_measurement
 from autofocus.profile.schema import Profile
 from autofocus.profile.store import load_profile, profile_for, user_folder
 from autofocus.runner import Runner
@@ -85,15 +85,20 @@ def lens(
             seen = Runner(body, Odometer()).run(look(), _MEASURING_S, cancelled)
             focuser = Focuser(body, _starting_estimator(identity, *seen.pixels.shape[:2]))
             measurement = focuser.measure_lens(_MEASURING_S, cancelled)
-        measured = _fields(measurement)
         if not json:
+            measured = _fields(measurement)
             print_fields({name.replace("_", " "): _shown(each) for name, each in measured.items()})
         parent = record or lens_folder(identity or _UNNAMED) / "sweeps"
         folders = _record(focuser, scenes, parent, guided)
     output = output or user_folder(profile_name(identity or _UNNAMED))
     report = _train(focuser.estimator.profile, identity, folders, output) if folders else None
+    if report:
+        learnt = Estimator.load(output)
+        measurement = as_read_by(measurement, folders, focuser.estimator, learnt)
+        if identity:
+            save_measurement(identity, measurement)
     if json:
-        print_json({**measured, "sweeps": folders, "training": report})
+        print_json({**_fields(measurement), "sweeps": folders, "training": report})
     elif report:
         say(_summary(report, parent, identity))
 

@@ -14,9 +14,11 @@ from msgspec import structs
 from autofocus.calibration.lens import equipment, record_sweep
 from autofocus.cli import calibrate_lens, cameras
 from autofocus.cli.main import main
+from autofocus.estimation.estimator import Estimator
 from autofocus.estimation.readout import load_readout
 from autofocus.estimation.trained import save_arrays
 from autofocus.focuser import Focuser
+from autofocus.lenses import load_measurement
 from autofocus.profile.store import load_profile, profile_for, save_profile, user_folder
 from tests.control.lens_rigs import simulated
 
@@ -41,6 +43,18 @@ def test_one_command_measures_records_and_trains(camera, capsys):
     name, identity = result["training"]["profile"], camera.identity()
     assert profile_for(**asdict(identity)) == name
     assert profile_for(**asdict(replace(identity, f_number=8.0))) == "generic"
+
+
+def test_blur_per_step_is_stored_as_the_new_filters_read_it(camera, monkeypatch, capsys):
+    class Doubling(Estimator):
+        def blur_px(self, posterior):
+            return 2 * super().blur_px(posterior)
+
+    monkeypatch.setattr(calibrate_lens, "_starting_estimator", lambda *_: Doubling.load("generic"))
+    assert main(["calibrate", "lens", "--camera", "sim", "--json"]) == 0
+    stored = load_measurement(camera.identity()).blur_px_per_step
+    assert stored == pytest.approx(15.87 / 0.45 / 6000, rel=0.25)
+    assert json.loads(capsys.readouterr().out)["blur_px_per_step"] == pytest.approx(stored)
 
 
 def answer(monkeypatch, *lines):
