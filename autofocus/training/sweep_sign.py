@@ -60,10 +60,11 @@ def learn_sign(
     return best if best.network else Cue(accuracy=max(own.accuracy or 0, lent.accuracy or 0, new))
 
 
-def reads_backwards(sign: Network, size: Network, examples: Examples) -> bool:
+def reads_backwards(cue: Cue, size: Network, examples: Examples) -> bool:
     """Whether the cue is wrong far more often than a guess would be."""
-    enough = len(examples) >= _FEWEST_SIGNED
-    return enough and _accuracy(_margins(sign, size, examples)) < _BACKWARDS
+    if cue.network is None or len(examples) < _FEWEST_SIGNED:
+        return False
+    return _accuracy(_margins(cue.network, size, examples)) < _BACKWARDS
 
 
 def _tested(cue: Cue, size: Network, examples: Examples) -> Cue:

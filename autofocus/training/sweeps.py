@@ -77,8 +77,7 @@ def train_from_sweeps(
     sign = learn_sign(*cues, size.network, examples[mirrored], len(set(numbers)), rng)
     judge = cues[0] if own.sign else cues[1]
     for folder, sweep in zip(folders, sweeps, strict=True):
-        signed = sweep.examples[sweep.mirrored]
-        if judge.network and reads_backwards(judge.network, size.network, signed):
+        if reads_backwards(judge, size.network, sweep.examples[sweep.mirrored]):
             warn(
                 f"{judge.source} reads {folder} backwards, so the sign may be learnt wrong. Its "
                 f"files must run from {'far to near' if reverse else 'near to far'}; see --reverse."
