@@ -45,6 +45,7 @@ def test_one_command_measures_records_and_trains(camera, capsys):
     assert profile_for(**asdict(replace(identity, f_number=8.0))) == "generic"
 
 
+@pytest.mark.usefixtures("brief")
 def test_blur_per_step_is_stored_as_the_new_filters_read_it(camera, monkeypatch, capsys):
     class Doubling(Estimator):
         def blur_px(self, posterior):
@@ -55,6 +56,14 @@ def test_blur_per_step_is_stored_as_the_new_filters_read_it(camera, monkeypatch,
     stored = load_measurement(camera.identity()).blur_px_per_step
     assert stored == pytest.approx(15.87 / 0.45 / 6000, rel=0.25)
     assert json.loads(capsys.readouterr().out)["blur_px_per_step"] == pytest.approx(stored)
+
+
+@pytest.fixture
+def brief(monkeypatch):
+    """Short sweeps and little learning, for tests of the steps around them."""
+    monkeypatch.setattr("autofocus.calibration.lens._STRIDE_PX", 1.4)
+    monkeypatch.setattr("autofocus.training.sweep_sign._SAMPLES", 1)
+    monkeypatch.setattr("autofocus.training.sweep_size._UPDATES", 1)
 
 
 def answer(monkeypatch, *lines):
@@ -70,6 +79,7 @@ def earlier_profile(camera, name):
     return save_profile(structs.replace(generic, name=name, made_for=made_for))
 
 
+@pytest.mark.usefixtures("brief")
 def test_a_bad_scene_is_asked_for_again_and_the_end_of_input_keeps_the_rest(
     camera, monkeypatch, capsys
 ):
@@ -107,16 +117,18 @@ def test_a_late_ctrl_c_is_not_lost(camera, monkeypatch, capsys):
     assert "cancelled" in capsys.readouterr().err
 
 
+@pytest.mark.usefixtures("brief")
 def test_starts_over_from_damaged_filters_and_records_no_more_than_it_can_learn(
     camera, monkeypatch
 ):
     (earlier_profile(camera, "earlier").folder / "best.npz").write_bytes(b"")
-    monkeypatch.setattr(calibrate_lens, "MOST_FRAMES_IN_ALL", 60)
+    monkeypatch.setattr(calibrate_lens, "MOST_FRAMES_IN_ALL", 30)
     assert main(["calibrate", "lens", "--camera", "sim", "--scenes=9", "--profile=later"]) == 0
     assert "1 focus sweep(s), starting from generic" in load_profile("later").description
     assert profile_for(**asdict(camera.identity())) == "later"
 
 
+@pytest.mark.usefixtures("brief")
 def test_starts_from_generic_when_the_frames_are_not_those_of_the_fitting_profile(camera):
     d700 = load_profile("d700-sigma50")
     view = structs.replace(d700.live_view, width_px=160, height_px=120)
@@ -127,6 +139,7 @@ def test_starts_from_generic_when_the_frames_are_not_those_of_the_fitting_profil
     assert "starting from generic" in load_profile("mine").description
 
 
+@pytest.mark.usefixtures("brief")
 def test_a_sweep_at_another_aperture_is_left_out(camera, monkeypatch, capsys):
     def stop_down_for_the_second(*arguments):
         folder = record_sweep(*arguments)
