@@ -19,6 +19,7 @@ _OUTLIER_SIGMAS = 6
 _LIGHTING_SITES = 25
 _TEXTURE_RATIO = 1.2
 _WORST_MISFIT = 0.1
+_WORST_DROOP = 0.1  # below the line, at the brightest flat; real sensors sag by a few percent
 _WORST_BLACK = 0.002 * FULL_SCALE
 _KERNEL_GAIN = 2
 """The variance of white noise of variance 1 after the (1, -1) kernel: the paper's correction."""
@@ -96,12 +97,14 @@ def _fit(channel: str, means: Array, variances: Array, pixels: Array) -> NoiseFi
     design = np.vander(means / FULL_SCALE, 3, increasing=True) / errors[:, None]
     targets = variances / errors
     terms, doubts = _solve(design, targets)
+    droop = -(terms[2] + 3 * doubts[2]) * means.max() / FULL_SCALE
+    bends = droop > _WORST_DROOP * terms[1]
     # A third term costs alpha precision, so it stays only where the flats show one.
     if terms[2] < 3 * doubts[2]:
         design = design[:, :2]
         terms, doubts = _solve(design, targets)
     misfits = np.abs(design @ terms - targets)
-    if terms[1] < 3 * doubts[1] or np.any(misfits > _WORST_MISFIT * targets + 4):
+    if bends or terms[1] < 3 * doubts[1] or np.any(misfits > _WORST_MISFIT * targets + 4):
         raise Unusable(
             f"The noise in {channel} does not grow in step with the light, so the flats are not "
             "linear. Give raw files at one ISO, or TIFFs with no tone curve."

@@ -68,8 +68,9 @@ def test_an_unusable_flat_is_refused_and_nothing_is_saved(flats, mosaic, iso, ca
     assert "mine" not in profile_folders()
 
 
-def test_flats_with_a_tone_curve_are_refused(tmp_path):
-    toned = [65535 * (each / 65535) ** 0.45 for each in MOSAICS[2:]]
+@pytest.mark.parametrize("gamma", [0.45, 0.8])
+def test_flats_with_a_tone_curve_are_refused(tmp_path, gamma):
+    toned = [65535 * (each / 65535) ** gamma for each in MOSAICS[2:]]
     paths = [write_dng(tmp_path / f"{n}.dng", each[:256, :256]) for n, each in enumerate(toned)]
     assert "not linear" in calibrate("noise", *paths, status=2)
 
