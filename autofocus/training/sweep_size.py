@@ -45,10 +45,13 @@ def learn_size(
         return float(np.median(np.abs(predictions - np.abs(examples.blur_px))))
 
     before = error_px(_blur_px(start, examples))
-    tuned = left_out(examples, lambda seen, held: _blur_px(_tune(start, seen, rng), held))
-    if tuned is None or error_px(tuned) > _WORTH_TUNING * before:
-        return LearntSize(start, source, before)
-    return LearntSize(_tune(start, examples, rng), f"{source}, tuned", error_px(tuned))
+    tuned, enough_px = _tune(start, examples, rng), _WORTH_TUNING * before
+    # Most tunings fall short even on the scenes that they saw, which spares the folds.
+    if error_px(_blur_px(tuned, examples)) <= enough_px:
+        unseen = left_out(examples, lambda seen, held: _blur_px(_tune(start, seen, rng), held))
+        if unseen is not None and error_px(unseen) <= enough_px:
+            return LearntSize(tuned, f"{source}, tuned", error_px(unseen))
+    return LearntSize(start, source, before)
 
 
 def _best_fit(networks: Sequence[Network], own: int, examples: Examples) -> int:
